@@ -1,0 +1,1 @@
+"""What a case and a finding are, and how they are stored."""

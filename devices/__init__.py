@@ -1,0 +1,1 @@
+"""Things that run a binary, and the texture unit that they share."""

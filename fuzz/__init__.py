@@ -1,0 +1,1 @@
+"""Generators, the reducer, and the jobs that drive the layers below."""

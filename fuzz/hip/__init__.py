@@ -1,0 +1,1 @@
+"""The HIP family: kernels around the AMDGPU image builtins, lowered with and without ClangIR."""

@@ -1,0 +1,1 @@
+"""Shrink a failing program, and name the cause of its failure."""

@@ -1,0 +1,1 @@
+"""Toolchains, the lowering paths, and readers of what they emit."""

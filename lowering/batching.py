@@ -1,0 +1,46 @@
+"""Put many members through one tool call, without letting a bad one cost the others."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+Product = TypeVar("Product")
+Failure = TypeVar("Failure")
+
+
+@dataclass(frozen=True)
+class Failed(Generic[Failure]):
+    """What an attempt returns when it makes no product."""
+
+    failure: Failure
+    blamed: Mapping[int, Failure] = field(default_factory=dict)
+    """The members that the tool's output points at, each with its own part of the failure."""
+
+
+def isolate(
+    members: Sequence[int], attempt: Callable[[Sequence[int]], Product | Failed[Failure]]
+) -> tuple[list[tuple[Sequence[int], Product]], dict[int, Failure]]:
+    """Each product with the members that are in it, and each failure by its member.
+
+    Blamed members are dropped and the rest tried again. Bisection is the last resort.
+    """
+    products: list[tuple[Sequence[int], Product]] = []
+    failures: dict[int, Failure] = {}
+    pending = [members]
+    while pending:
+        group = pending.pop()
+        if not group:
+            continue
+        result = attempt(group)
+        if not isinstance(result, Failed):
+            products.append((group, result))
+        elif len(group) == 1:
+            failures[group[0]] = result.failure
+        elif blamed := {
+            member: result.blamed[member] for member in group if member in result.blamed
+        }:
+            failures |= blamed
+            pending.append([member for member in group if member not in blamed])
+        else:
+            pending += [group[len(group) // 2 :], group[: len(group) // 2]]
+    return products, failures

@@ -1,0 +1,108 @@
+"""Find a clang that has ClangIR, and its sibling tools."""
+
+import os
+import shutil
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from ..corpus.errors import LowerdiffError
+from .debian import Archive
+from .managed import LLVM_SUITES, Component, unpack_llvm
+from .process import run_tool, scratch, time_limit
+
+NINJA_TARGETS = {"opt": "opt", "ld.lld": "lld", "llvm-objdump": "llvm-objdump", "llc": "llc"}
+"""The sibling tools that lowerdiff calls, and the target that builds each."""
+
+_PROBE_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Clang:
+    path: str
+    """As the user gave it, links and all, since it may be a wrapper script."""
+    version: str
+
+    def find_tool(self, name: str) -> str | None:
+        return _sibling(self.path, name)
+
+    def tool(self, name: str) -> str:
+        if found := self.find_tool(name):
+            return found
+        target = NINJA_TARGETS.get(name, name)
+        raise LowerdiffError(f"{self.path} has no {name} beside it: build it with `ninja {target}`")
+
+
+def find_clang(named: str | None = None, *, install: bool = True) -> Clang:
+    """The named clang, else one on PATH that has ClangIR, else the managed one."""
+    if named := named or os.environ.get("LOWERDIFF_CLANG"):
+        return open_clang(named)
+    for candidate in _clangs_on_path():
+        try:
+            return open_clang(candidate)
+        except LowerdiffError:
+            continue
+    root = MANAGED_CLANG.install() if install else MANAGED_CLANG.installed()
+    if root is None:
+        raise LowerdiffError("no clang with ClangIR was found: run `lowerdiff toolchain install`")
+    return open_clang(str(root / "bin" / "clang"))
+
+
+@cache
+def open_clang(named: str, *, needs_cir: bool = True) -> Clang:
+    found = shutil.which(os.path.expanduser(named))  # noqa: PTH111 (Path would drop a leading ./)
+    if not found:
+        state = "a broken link" if Path(named).is_symlink() else "not an executable file"
+        raise LowerdiffError(f"{named} is {state}")
+    path = str(Path(found).absolute())
+    seconds = min(_PROBE_SECONDS, time_limit())
+    answer = run_tool([path, "--version"], seconds=seconds)
+    version = answer.stdout.partition("\n")[0].strip()
+    if answer.timed_out:
+        raise LowerdiffError(f"{named} does not answer `--version`")
+    if not answer.ok or "clang version" not in version:
+        raise LowerdiffError(f"{named} is not a clang: `--version` gives {version[:60]!r}")
+    if needs_cir and not _has_cir(path):
+        raise LowerdiffError(f"{named} has no ClangIR: build it with -DCLANG_ENABLE_CIR=ON")
+    return Clang(path, version)
+
+
+def _has_cir(path: str) -> bool:
+    # A build without ClangIR takes -fclangir silently. Only -emit-cir tells.
+    with scratch() as folder:
+        (folder / "probe.c").write_text("int probe(void) { return 0; }\n")
+        command = [path, "-fclangir", "-S", "-Xclang", "-emit-cir", "probe.c", "-o", "probe.cir"]
+        output = folder / "probe.cir"
+        return (
+            run_tool(command, cwd=folder).ok
+            and output.exists()
+            and b"cir.func" in output.read_bytes()
+        )
+
+
+@cache
+def _sibling(clang: str, name: str) -> str | None:
+    return shutil.which(run_tool([clang, f"-print-prog-name={name}"]).stdout.strip())
+
+
+def _clangs_on_path() -> list[str]:
+    folders = [Path(folder) for folder in os.get_exec_path() if folder]
+    found = [
+        file
+        for folder in folders
+        for pattern in ("clang", "clang-[0-9][0-9]")
+        for file in sorted(folder.glob(pattern), reverse=True)
+    ]
+    return list({file.resolve(): str(file) for file in found}.values())
+
+
+def _fill(archive: Archive, root: Path) -> None:
+    packages = ["clang-{}", "lld-{}", "llvm-{}", "llvm-{}-tools", "libclang-common-{}-dev"]
+    unpack_llvm(archive, root, packages)
+    if not _has_cir(str(root / "bin" / "clang")):
+        raise LowerdiffError(
+            "Debian's newest clang has no ClangIR: name a build of your own with --clang"
+        )
+
+
+MANAGED_CLANG = Component("clang", LLVM_SUITES, _fill)

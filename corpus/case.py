@@ -28,6 +28,8 @@ class Case(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Free of undefined behaviour by construction, and fit to share a file with others."""
     portable: bool = True
     """The same source means the same on the CPU, so the host reference may speak."""
+    troubled: bool = False
+    """Uses a feature that the compiler is known to fail on, and so is batched apart."""
     seed: int | None = None
     features: tuple[str, ...] = ()
     """The generator's named features that the source uses."""

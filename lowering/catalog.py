@@ -86,12 +86,12 @@ class Builtin:
         axes = AXES[self.dimension]
         roles: list[Role] = ["data", "dmask"] if self.stores else ["dmask"]
         if self.operation == "sample_d":
-            roles += ["gradient"] * (2 * axes.count("coordinate"))
+            roles += ("gradient",) * (2 * axes.count("coordinate"))
         roles += axes
         if self.operation.endswith(("_mip", "_l")):
             roles.append("level")
-        roles += ["texture", "sampler", "unorm"] if self.samples else ["texture"]
-        roles += ["texfailctrl", "cachepolicy"]
+        roles += ("texture", "sampler", "unorm") if self.samples else ("texture",)
+        roles += ("texfailctrl", "cachepolicy")
         types = dict.fromkeys(IMMEDIATES, "int") | {
             "data": TEXEL_TYPES[self.texel],
             "texture": "__amdgpu_texture_t",

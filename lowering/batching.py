@@ -18,11 +18,15 @@ class Failed(Generic[Failure]):
 
 
 def isolate(
-    members: Sequence[int], attempt: Callable[[Sequence[int]], Product | Failed[Failure]]
+    members: Sequence[int],
+    attempt: Callable[[Sequence[int]], Product | Failed[Failure]],
+    *,
+    mostly_bad: bool = False,
 ) -> tuple[list[tuple[Sequence[int], Product]], dict[int, Failure]]:
     """Each product with the members that are in it, and each failure by its member.
 
-    Blamed members are dropped and the rest tried again. Bisection is the last resort.
+    Blamed members are dropped and the rest tried again. Bisection is the last resort, and where
+    the members are `mostly_bad`, trying each alone is cheaper still.
     """
     products: list[tuple[Sequence[int], Product]] = []
     failures: dict[int, Failure] = {}
@@ -36,11 +40,11 @@ def isolate(
             products.append((group, result))
         elif len(group) == 1:
             failures[group[0]] = result.failure
-        elif blamed := {
-            member: result.blamed[member] for member in group if member in result.blamed
-        }:
+        elif blamed := {each: result.blamed[each] for each in group if each in result.blamed}:
             failures |= blamed
             pending.append([member for member in group if member not in blamed])
+        elif mostly_bad:
+            pending += [[member] for member in reversed(group)]
         else:
             pending += [group[len(group) // 2 :], group[: len(group) // 2]]
     return products, failures

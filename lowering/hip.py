@@ -89,7 +89,7 @@ class HipPath:
 
 
 def qualifier_macros(source: str) -> list[str]:
-    """Flags that define those of __global__ and its kin that the source uses and leaves undefined."""
+    """Flags that define __global__ and its kin, where the source uses one and leaves it open."""
     return [
         f"-D__{name}__=__attribute__(({name}))"
         for name in _QUALIFIERS

@@ -108,7 +108,7 @@ def unpack_llvm(archive: Archive, root: Path, packages: Sequence[str]) -> None:
 
 
 def _is_runtime_library(package: str) -> bool:
-    unused = r"-dev$|python|^libclang1|san\d|^libgc1|^libobjc|^libssl|^libdb|^libsqlite"
+    unused = r"-dev$|python|^libclang1|san\d|^libgc1|^libobjc"
     return package.startswith(("lib", "zlib")) and not re.search(unused, package)
 
 

@@ -1,0 +1,117 @@
+"""Tell that two kernels are the same machine code, wherever each lies, without disassembly.
+
+Code names an address in one way: `s_getpc_b64`, then an add and an add with carry of two
+literals. Those literals are blanked, and what they point at is hashed in their place.
+"""
+
+import bisect
+import hashlib
+import re
+import struct
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+from .elf import Section, Symbol
+
+_GETPC_OPCODES = {"gfx9": b"\x1c", "gfx10": b"\x1f"}
+_LATER_GETPC_OPCODE = b"\x47"
+# Up to three instructions may stand before the add, and two before the add with carry.
+_ADDS = re.compile(
+    rb"(?:....){0,3}?(.)\xff\1\x80(....)(?:....){0,2}?(.)\xff\3\x82(....)", re.DOTALL
+)
+
+
+class _UnknownReferenceError(Exception):
+    pass
+
+
+class Fingerprints:
+    def __init__(
+        self,
+        target: str,
+        *,
+        code: Sequence[Section],
+        data: Sequence[Section],
+        symbols: Sequence[Symbol],
+        relocations: Mapping[int, int],
+    ) -> None:
+        opcode = _GETPC_OPCODES.get(target[:-2], _LATER_GETPC_OPCODE)
+        self._getpc = re.compile(b"\0" + re.escape(opcode) + rb"[\x80-\xff]\xbe")
+        self._code, self._data, self._relocations = code, data, relocations
+        self._descriptors = [symbol for symbol in symbols if symbol.name.endswith(".kd")]
+        self._sizes = {symbol.address: symbol.size for symbol in symbols if symbol.is_function}
+        self._starts = sorted(self._sizes)
+
+    def of(self, entry: int, salt: bytes) -> bytes:
+        try:
+            parts = self._reached_from(entry)
+        except _UnknownReferenceError:
+            parts = [repr((entry, self._code, self._data, self._relocations)).encode()]
+        return _digest([salt, *parts])
+
+    def _reached_from(self, entry: int) -> list[bytes]:
+        functions, parts, reads_data = [entry], [], False
+
+        def describe(address: int) -> bytes:
+            nonlocal reads_data
+            start = self._starts[bisect.bisect_right(self._starts, address) - 1]
+            if 0 <= address - start < self._sizes[start]:
+                if start not in functions:
+                    functions.append(start)
+                return b"function %d+%d" % (functions.index(start), address - start)
+            section = _section_at(self._data, address)
+            if not reads_data:
+                reads_data = True
+                parts.append(self._all_data)
+                for place, stored in self._relocations.items():
+                    parts.extend((describe(place), describe(stored)))
+            return b"%s+%d" % (section.name.encode(), address - section.address)
+
+        for start in functions:
+            body, references = self._function(start)
+            parts.append(body)
+            for address in references:
+                parts.append(describe(address))
+        return parts
+
+    def _function(self, start: int) -> tuple[bytes, list[int]]:
+        """A function's code with its references blanked, and the addresses that they name."""
+        if start not in self._sizes:
+            raise _UnknownReferenceError
+        section = _section_at(self._code, start)
+        offset = start - section.address
+        body = section.data[offset : offset + self._sizes[start]]
+        blanked, references = bytearray(body), []
+        for getpc in self._getpc.finditer(body):
+            if getpc.start() % 4:
+                continue
+            adds = _ADDS.match(body, getpc.end())
+            if not adds:
+                raise _UnknownReferenceError
+            references.append(start + getpc.end() + struct.unpack("<q", adds[2] + adds[4])[0])
+            blanked[slice(*adds.span(2))] = blanked[slice(*adds.span(4))] = bytes(4)
+        return bytes(blanked), references
+
+    @cached_property
+    def _all_data(self) -> bytes:
+        # Constants often have no symbol, and an address may lie outside the object that it is
+        # used to reach, so code that names any data is taken to reach all of it.
+        parts = []
+        for section in self._data:
+            contents = bytearray(section.data)
+            for descriptor in self._descriptors:
+                if 0 <= (offset := descriptor.address - section.address) < len(contents):
+                    contents[offset : offset + descriptor.size] = bytes(descriptor.size)
+            parts += section.name.encode(), bytes(contents)
+        return _digest(parts)
+
+
+def _section_at(sections: Sequence[Section], address: int) -> Section:
+    for section in reversed(sections):
+        if 0 <= address - section.address <= len(section.data):
+            return section
+    raise _UnknownReferenceError
+
+
+def _digest(parts: Sequence[bytes]) -> bytes:
+    return hashlib.sha256(b"".join(b"%d:%s" % (len(part), part) for part in parts)).digest()

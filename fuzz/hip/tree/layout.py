@@ -1,0 +1,112 @@
+"""Where the bytes of a value lie, by the Itanium C++ ABI."""
+
+import struct
+from functools import lru_cache
+from typing import NamedTuple
+
+from .nodes import Construct, Descriptor, Expression, Literal
+from .types import BOOL, Array, Pointer, Record, Sampling, Texture, Type, Vector, scalar_of
+from .values import all_items
+
+FLOAT_CODES = {16: "<e", 32: "<f", 64: "<d"}
+
+
+class Layout(NamedTuple):
+    size: int
+    alignment: int
+    offsets: tuple[int, ...] = ()
+    """Of each element or field, in bits."""
+
+
+@lru_cache(maxsize=1024)
+def layout(type: Type) -> Layout:
+    if isinstance(type, Record):
+        return _record_layout(type)
+    if isinstance(type, Array):
+        size, alignment, _ = layout(type.element)
+        return Layout(
+            size * type.length, alignment, tuple(range(0, 8 * size * type.length, 8 * size))
+        )
+    if isinstance(type, Vector):
+        step = type.element.bits
+        size = _whole_bytes(step * type.length)
+        return Layout(size, size, tuple(range(0, step * type.length, step)))
+    if isinstance(type, Pointer):
+        size = 4 if type.space in ("shared", "private") else 8
+    elif isinstance(type, Texture | Sampling):
+        size = 32 if isinstance(type, Texture) else 16
+    else:
+        size = _whole_bytes(scalar_of(type).bits)
+    return Layout(size, size)
+
+
+def _whole_bytes(bits: int) -> int:
+    return max(1, (1 << (bits - 1).bit_length()) // 8)
+
+
+def _round_up(value: int, step: int) -> int:
+    return -(-value // step) * step
+
+
+def _record_layout(record: Record) -> Layout:
+    end, alignment, offsets = 0, record.alignment or 1, []
+    for field in record.fields:
+        size, needed, _ = layout(field.type)
+        if record.flavour == "packed struct":
+            needed = 1
+        offset = 0 if record.flavour == "union" else end
+        if not field.bits or offset % (8 * size) + field.bits > 8 * size:
+            offset = _round_up(offset, 8 * needed)
+        offsets.append(offset)
+        end = max(end, offset + (field.bits or 8 * size))
+        alignment = max(alignment, needed)
+    return Layout(_round_up(end or 1, 8 * alignment) // 8, alignment, tuple(offsets))
+
+
+def has_known_layout(type: Type) -> bool:
+    """A base class may share its bytes with what follows, and `layout` does not model that."""
+    return not any(held.kind == "derived struct" for held in type.within)
+
+
+def is_dense(type: Type) -> bool:
+    """Whether it is all integers, so that each bit has a value and each pattern is valid."""
+    if isinstance(type, Record):
+        if type.flavour not in ("struct", "packed struct") or not all(map(is_dense, type.parts)):
+            return False
+        return layout(type).size == sum(layout(part).size for part in type.parts)
+    if isinstance(type, Array):
+        return is_dense(type.element)
+    return is_plain_number(type) and scalar_of(type).is_integer
+
+
+def is_plain_number(type: Type) -> bool:
+    """Whether it is a scalar or a vector that fills its bytes, and so may cross a buffer."""
+    if isinstance(type, Vector):
+        return type.length != 3 and type.element != BOOL
+    return type.kind in ("bool", "narrow integer", "integer", "half", "float")
+
+
+def encode(value: Expression) -> tuple[bytes, list[tuple[int, Descriptor]]]:
+    """The bytes of a constant, and the offset of each descriptor that a device must fill in."""
+    descriptors: list[tuple[int, Descriptor]] = []
+
+    def bits(part: Expression, offset: int, width: int = 0) -> int:
+        if isinstance(part, Descriptor):
+            descriptors.append((offset // 8, part))
+            return 0
+        if isinstance(part, Construct):
+            fields = part.type.fields if isinstance(part.type, Record) else None
+            places = zip(all_items(part), layout(part.type).offsets, strict=False)
+            return sum(
+                bits(item, offset + start, fields[index].bits if fields else 0)
+                for index, (item, start) in enumerate(places)
+            )
+        assert isinstance(part, Literal)
+        scalar = scalar_of(part.type)
+        if scalar.is_float:
+            packed = struct.pack(FLOAT_CODES[scalar.bits], part.value)
+            return int.from_bytes(packed, "little") << offset
+        width = width or (8 * layout(scalar).size if scalar.is_integer else 1)
+        return (int(part.value) % (1 << width)) << offset
+
+    return bits(value, 0).to_bytes(layout(value.type).size, "little"), descriptors

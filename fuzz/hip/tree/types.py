@@ -1,0 +1,272 @@
+"""The types of generated programs. Equal types are the same type, and the printer names them.
+
+A type says more than C++ does where safety needs it: how many elements lie behind a pointer, which
+member of a union is alive, which dimension a texture has. A type's `family` is its broad sort, and
+its `kind` the narrower one by which a compiler's weak spots are told apart.
+"""
+
+from functools import cached_property
+from typing import Literal
+
+from msgspec import Struct
+
+from ....corpus.launch import Dimension
+
+Qualifier = Literal["", "const", "volatile"]
+Space = Literal["generic", "global", "shared", "constant", "private"]
+Flavour = Literal[
+    "struct",
+    "packed struct",
+    "over-aligned struct",
+    "bit-field struct",
+    "derived struct",  # the first field is a record, and stands for the base class
+    "struct with default initialisers",
+    "class with a constructor",
+    "class with a destructor",
+    "class with a copy constructor",
+    "union",
+]
+CONSTRUCTED: tuple[Flavour, ...] = ("class with a constructor", "class with a copy constructor")
+
+
+class Type(Struct, frozen=True, cache_hash=True, dict=True):
+    @cached_property
+    def family(self) -> str:
+        return type(self).__name__.lower()
+
+    @cached_property
+    def kind(self) -> str:
+        return self.family
+
+    @property
+    def parts(self) -> "tuple[Type, ...]":
+        """The types that a value holds directly. What a pointer points at is not among them."""
+        return ()
+
+    @cached_property
+    def within(self) -> "tuple[Type, ...]":
+        """This type and all that it holds, at any depth, each once."""
+        return tuple(dict.fromkeys([self, *(held for part in self.parts for held in part.within)]))
+
+    @cached_property
+    def has_pointer(self) -> bool:
+        return any(isinstance(held, Pointer) for held in self.within)
+
+    @cached_property
+    def has_handle(self) -> bool:
+        """Whether it holds something that zero bytes are no good value of."""
+        return any(isinstance(held, Pointer | Texture | Sampling) for held in self.within)
+
+    @cached_property
+    def trivial(self) -> bool:
+        """Whether it is made, copied and destroyed without running any code."""
+        return not any(isinstance(held, Record) and held.runs_code for held in self.within)
+
+
+class Void(Type, frozen=True):
+    pass
+
+
+class Scalar(Type, frozen=True):
+    name: str
+    bits: int
+    category: Literal["bool", "signed", "unsigned", "float"]
+
+    @property
+    def is_float(self) -> bool:
+        return self.category == "float"
+
+    @property
+    def is_integer(self) -> bool:
+        return self.category in ("signed", "unsigned")
+
+    @property
+    def signed(self) -> bool:
+        return self.category == "signed"
+
+    @cached_property
+    def bit_precise(self) -> bool:
+        return "_BitInt" in self.name
+
+    @cached_property
+    def limits(self) -> tuple[int, int]:
+        """The least and the greatest value of an integer."""
+        half = 1 << (self.bits - 1)
+        return (-half, half - 1) if self.signed else (0, 2 * half - 1)
+
+    @cached_property
+    def family(self) -> str:
+        return "integer" if self.is_integer else self.category
+
+    @cached_property
+    def kind(self) -> str:
+        if self.bit_precise:
+            return "_BitInt"
+        if self.is_integer:
+            return {8: "narrow integer", 16: "narrow integer", 128: "__int128"}.get(
+                self.bits, "integer"
+            )
+        return "half" if self.bits == 16 else self.family
+
+
+class Enum(Type, frozen=True):
+    """The underlying type is fixed, so that each of its values is one of the enum."""
+
+    base: Scalar
+    scoped: bool = False
+
+
+class Vector(Type, frozen=True):
+    element: Scalar
+    length: int
+
+    @property
+    def parts(self) -> tuple[Type, ...]:
+        return (self.element,)
+
+    @cached_property
+    def kind(self) -> str:
+        if self.length == 3 and self.element != BOOL:
+            return "3-lane vector"
+        return f"{self.element.family} vector"
+
+
+class Array(Type, frozen=True):
+    element: Type
+    length: int
+
+    @property
+    def parts(self) -> tuple[Type, ...]:
+        return (self.element,)
+
+    @cached_property
+    def kind(self) -> str:
+        inner = self.element
+        return inner.kind if isinstance(inner, Array) else f"array of {inner.kind}"
+
+
+class Field(Struct, frozen=True, cache_hash=True):
+    name: str
+    type: Type
+    bits: int = 0
+    """The width of a bit-field."""
+    default: int = 0
+    """What a default initialiser or constructor gives a scalar."""
+
+
+class Record(Type, frozen=True):
+    flavour: Flavour
+    fields: tuple[Field, ...]
+    """The first of a union's is the live one: no other is ever written."""
+    alignment: int = 0
+    rotation: int = 0
+    """How many of a union's members are declared before the live one."""
+
+    @property
+    def parts(self) -> tuple[Type, ...]:
+        return tuple(field.type for field in self.fields)
+
+    @property
+    def runs_code(self) -> bool:
+        return self.flavour.startswith(("class", "struct with"))
+
+    @property
+    def initialised(self) -> tuple[Field, ...]:
+        """The fields that an initialiser list gives values to."""
+        return self.fields[:1] if self.flavour == "union" else self.fields
+
+    def field(self, name: str) -> Field:
+        return next(field for field in self.fields if field.name == name)
+
+    @cached_property
+    def family(self) -> str:
+        return "class" if self.runs_code else "union" if self.flavour == "union" else "struct"
+
+    @cached_property
+    def kind(self) -> str:
+        if not self.fields:
+            return "empty struct"
+        return self.flavour if self.trivial or self.runs_code else "struct holding a class"
+
+
+class Pointer(Type, frozen=True):
+    target: Type
+    space: Space = "generic"
+    extent: int = 1
+    """How many elements lie behind it. With 0 it may be null, and is never followed."""
+    qualifier: Qualifier = ""
+    reference: bool = False
+
+    @cached_property
+    def family(self) -> str:
+        return "reference" if self.reference else "pointer"
+
+    @cached_property
+    def kind(self) -> str:
+        return self.family if self.space == "generic" else f"{self.space} pointer"
+
+
+class Texture(Type, frozen=True):
+    dimension: Dimension
+    written: int = 0
+    """How many channels a store writes. With 0 the image is only read."""
+
+
+class Sampling(Type, frozen=True):
+    """A sampler descriptor, which C++ knows as an int4."""
+
+    any_level: bool = True
+    """Whether the result is the same at each level of detail, as an implicit one needs."""
+
+    @cached_property
+    def family(self) -> str:
+        return "sampler"
+
+
+VOID = Void()
+BOOL = Scalar("bool", 1, "bool")
+CHAR, UCHAR = Scalar("char", 8, "signed"), Scalar("unsigned char", 8, "unsigned")
+SHORT, USHORT = Scalar("short", 16, "signed"), Scalar("unsigned short", 16, "unsigned")
+INT, UINT = Scalar("int", 32, "signed"), Scalar("unsigned", 32, "unsigned")
+LONG, ULONG = Scalar("long", 64, "signed"), Scalar("unsigned long", 64, "unsigned")
+INT128, UINT128 = Scalar("__int128", 128, "signed"), Scalar("unsigned __int128", 128, "unsigned")
+HALF = Scalar("_Float16", 16, "float")
+FLOAT = Scalar("float", 32, "float")
+DOUBLE = Scalar("double", 64, "float")
+INT4, FLOAT4, HALF4 = Vector(INT, 4), Vector(FLOAT, 4), Vector(HALF, 4)
+
+_INTEGERS = {
+    (scalar.bits, scalar.signed): scalar
+    for scalar in (CHAR, UCHAR, SHORT, USHORT, INT, UINT, LONG, ULONG, INT128, UINT128)
+}
+
+
+def integer(bits: int, *, signed: bool) -> Scalar:
+    if standard := _INTEGERS.get((bits, signed)):
+        return standard
+    if signed:
+        return Scalar(f"_BitInt({bits})", bits, "signed")
+    return Scalar(f"unsigned _BitInt({bits})", bits, "unsigned")
+
+
+def scalar_of(type: Type) -> Scalar:
+    """A scalar itself, the element of a vector, or the underlying type of an enum."""
+    if isinstance(type, Scalar):
+        return type
+    if isinstance(type, Vector):
+        return type.element
+    assert isinstance(type, Enum)
+    return type.base
+
+
+def shaped_like(type: Type, element: Scalar) -> Scalar | Vector:
+    return Vector(element, type.length) if isinstance(type, Vector) else element
+
+
+def promoted(scalar: Scalar) -> Scalar:
+    return INT if scalar.bits < 32 and not scalar.is_float and not scalar.bit_precise else scalar
+
+
+def common(left: Scalar, right: Scalar) -> Scalar:
+    """The usual arithmetic conversions."""
+    return max(promoted(left), promoted(right), key=lambda s: (s.is_float, s.bits, not s.signed))

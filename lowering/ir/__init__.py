@@ -1,0 +1,1 @@
+"""Read the textual LLVM IR that the front ends write."""

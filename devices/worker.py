@@ -4,6 +4,7 @@ The object is the *service*. It is built in the worker, and built anew after a l
 answers travel as pickles, so this contains accidents; `native` confines code that is not trusted.
 """
 
+import contextlib
 import fcntl
 import os
 import resource
@@ -12,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import traceback
 from collections.abc import Callable, Mapping
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
@@ -24,6 +26,7 @@ Service = TypeVar("Service")
 Answer = TypeVar("Answer")
 
 _START_SECONDS = 120
+_STOP_SECONDS = 3
 _LAST_WORDS_BYTES = 2000
 
 
@@ -46,30 +49,25 @@ class Worker(Generic[Service]):
         self._process: _Process | None = None
         self._lock = threading.RLock()
 
-    def call(self, method: Callable[..., Answer], *arguments: Any, seconds: float) -> Answer:
-        """`method(service, *arguments)`, within that time on the clock. What it raises is raised."""
+    def call(self, method: Callable[..., Answer], *arguments: Any, seconds: float | None) -> Answer:
+        """The answer or error of `method(service, *arguments)`, within that time on the clock."""
         with self._lock:
             if self._process is None or not self._process.usable():
-                self._process = self._start()
+                self.close()
+                self._process = _Process(self._environment)
+                self._process.build(self._recipe)
             return self._process.ask((method, arguments), seconds)
+
+    def kill(self) -> None:
+        """From any thread: end the worker at once, so that a call under way raises WorkerLost."""
+        if self._process:
+            self._process.kill()
 
     def close(self) -> None:
         """End the worker, and so add its CPU time to that of this process's children."""
         with self._lock:
             if self._process:
                 self._process.stop()
-
-    def _start(self) -> "_Process":
-        self.close()
-        process = _Process(self._environment)
-        try:
-            process.ask(self._recipe, _START_SECONDS)
-        except WorkerLost as loss:
-            raise LowerdiffError(f"a worker process could not start: {loss}") from loss
-        except Exception:
-            process.stop()
-            raise
-        return process
 
 
 class _Process:
@@ -93,14 +91,31 @@ class _Process:
             fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
             fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
         self._owner = os.getpid()
+        self._killed = False
         # Unlike `atexit`, this also runs when a process of a multiprocessing pool ends.
         held = (self._child, self._connection, ours, self._log)
         self.stop = Finalize(self, _stop, held, exitpriority=0)
 
     def usable(self) -> bool:
-        return self._owner == os.getpid() and self._child.poll() is None
+        return self._owner == os.getpid() and not self._killed and self._child.poll() is None
 
-    def ask(self, request: object, seconds: float) -> Any:
+    def kill(self) -> None:
+        self._killed = True
+        self._child.kill()
+
+    def build(self, recipe: object) -> None:
+        try:
+            self.ask(recipe, _START_SECONDS)
+        except WorkerLost as loss:
+            # A signal from outside, such as the kernel's when memory is short, may not come again.
+            if self._child.returncode == -signal.SIGKILL and not loss.hung:
+                raise
+            raise LowerdiffError(f"a worker process could not start: {loss}") from loss
+        except Exception:
+            self.stop()
+            raise
+
+    def ask(self, request: object, seconds: float | None) -> Any:
         self._log.truncate(0)
         try:
             self._connection.send(request)
@@ -113,6 +128,7 @@ class _Process:
             raise WorkerLost(reason, hung=False) from None
         except BaseException:
             # A late answer must not be taken for that of the next call.
+            self.kill()
             self.stop()
             raise
         if error:
@@ -127,7 +143,11 @@ class _Process:
         return f"{cause}: {last_line}" if last_line else f"{cause}"
 
 
-def _stop(child: "subprocess.Popen[bytes]", *files: Any) -> None:
+def _stop(child: "subprocess.Popen[bytes]", connection: Connection, *files: Any) -> None:
+    # A worker that leaves by itself reaps any workers of its own, so their CPU time is counted.
+    connection.close()
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        child.wait(_STOP_SECONDS)
     child.kill()
     child.wait()
     for file in files:
@@ -136,12 +156,16 @@ def _stop(child: "subprocess.Popen[bytes]", *files: Any) -> None:
 
 def _serve(connection: Connection) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    # Or a process that the service starts would hold it open, and hide the worker's death.
+    os.set_inheritable(connection.fileno(), False)
     service: tuple[object, ...] = ()
     while True:
         function, arguments = connection.recv()
         try:
             answer = function(*service, *arguments)
         except Exception as error:
+            if not isinstance(error, LowerdiffError):
+                error.add_note(f"In the worker:\n{traceback.format_exc()}")
             connection.send((error, None))
             continue
         connection.send((None, answer if service else None))
@@ -149,4 +173,5 @@ def _serve(connection: Connection) -> None:
 
 
 if __name__ == "__main__":
-    _serve(Connection(int(sys.argv[1])))
+    with contextlib.suppress(EOFError):
+        _serve(Connection(int(sys.argv[1])))

@@ -37,7 +37,7 @@ SECTIONS {{
 """
 _SYMBOL = re.compile(r"[\w.$]+", re.ASCII)
 _HEADER = struct.Struct("<16x2q7Q")
-_PAUSE_LIMIT = 20_000
+_PAUSE_LIMIT = 5000
 _CLOCK_SECONDS = 30
 _ENDINGS = {
     0: Outputs("ok"),

@@ -1,6 +1,5 @@
 """What each run into an output folder did, which seeds it took, and the joining of folders."""
 
-import itertools
 import secrets
 from collections.abc import Iterable
 from datetime import UTC, datetime
@@ -19,6 +18,7 @@ from .verdict import Tally
 
 SEED_SPAN = 1 << 32
 """A run owns this many seeds from its first, since one with a time limit cannot say how many."""
+_SPANS = 10**6
 
 Moment = Annotated[datetime, Meta(tz=True)]
 Ending = Literal["unfinished", "finished", "interrupted"]
@@ -52,6 +52,11 @@ class Run(Struct, kw_only=True):
     @property
     def new(self) -> set[str]:
         return self.counts.keys() - self.seen
+
+    @property
+    def seed(self) -> int | None:
+        """The number of the run's span of seeds, which is what `--seed` takes."""
+        return None if self.first_seed is None else self.first_seed // SEED_SPAN
 
     @property
     def seconds(self) -> float:
@@ -159,4 +164,7 @@ def _unused_seed(runs: Iterable[Run]) -> int:
         if run.first_seed is not None
         for seed in (run.first_seed, run.first_seed + SEED_SPAN - 1)
     }
-    return SEED_SPAN * next(span for span in itertools.count() if span not in taken)
+    # At random, so that a nightly job that starts from an empty folder does not repeat itself.
+    while (span := secrets.randbelow(_SPANS)) in taken:
+        pass
+    return span * SEED_SPAN

@@ -12,7 +12,8 @@ def contents(root):
     return {path.relative_to(root): path.read_bytes() for path in root.rglob("*") if path.is_file()}
 
 
-def test_runs_that_share_a_folder_get_seeds_of_their_own(tmp_path):
+def test_runs_that_share_a_folder_get_seeds_of_their_own(tmp_path, monkeypatch):
+    monkeypatch.setattr("lowerdiff.corpus.runs._SPANS", 6)
     store = Store.create(tmp_path)
     start_run(store, seed=5)
     with ThreadPoolExecutor(4) as pool:

@@ -1,0 +1,62 @@
+"""The summary as one JSON object: what `--json` prints, and report.json holds."""
+
+import json
+
+from . import coverage
+from .summary import Row, Summary
+
+
+def render(summary: Summary) -> str:
+    tally = summary.tally
+    report = {
+        "exit_status": summary.exit_status,
+        "verdict": summary.verdict,
+        "cases": summary.reached("cases"),
+        "executed": summary.reached("executed"),
+        "not_run": sum(tally.not_run.values()),
+        "device": summary.device,
+        "compiler": summary.compiler,
+        "builtins": coverage.builtins_compiled(tally),
+        "findings": [describe(row) for row in summary.rows if row.hit],
+        "fixed": [describe(row) for row in summary.rows if row.status == "fixed"],
+        "still_failing": [
+            describe(row) for row in summary.rows if not row.hit and row.status != "fixed"
+        ],
+        "stages": dict(sorted(tally.stages.items())),
+        "not_run_reasons": dict(sorted(tally.not_run.items())),
+        "unchecked": dict(sorted(tally.unchecked.items())),
+        "features": dict(sorted(tally.features.items())),
+        "runs": [
+            {
+                "id": run.id,
+                "command": run.command,
+                "started": run.started.isoformat(timespec="seconds"),
+                "seconds": round(run.seconds, 1),
+                "ending": run.ending,
+                "seed": run.seed,
+                "seeds_done": run.seeds_done,
+            }
+            for run in summary.runs
+        ],
+    }
+    return json.dumps(report, indent=2) + "\n"
+
+
+def describe(row: Row) -> dict[str, object]:
+    record = row.entry.record
+    return {
+        "id": record.id,
+        "kind": row.kind,
+        "side": record.symptom.side,
+        "oracle": record.symptom.oracle,
+        "title": row.title,
+        "count": row.count,
+        "known": row.issue is not None,
+        "path": str(row.entry.folder.absolute()),
+        "status": row.status,
+        "in_base": row.in_base,
+        "fails": row.fails,
+        "reduced": record.reduced,
+        "origin": record.case.origin,
+        "function": record.symptom.function,
+    }

@@ -1,0 +1,160 @@
+"""Guards: what is wrapped round an operand so that an operation on it is defined.
+
+Each names its operand once, so effects inside it still happen once. A guard is left out where the
+operand is plainly safe, which keeps reduced programs clean.
+"""
+
+from collections.abc import Callable
+
+from ..tree.nodes import Binary, Convert, Expression, Lane, Literal
+from ..tree.types import INT, Scalar, Type, Vector, scalar_of
+from .types import spell
+from .unit import Loose, Prefixed, Unit, tight
+
+Guard = Callable[[Unit, Expression], str]
+LARGEST_HALF = 65504
+
+
+def cast(unit: Unit, type: Type, text: str) -> str:
+    return Prefixed(f"({spell(unit, type)}){tight(text)}")
+
+
+def _apply(unit: Unit, value: Expression, operation: str) -> str:
+    """`operation` formats the operand. The result keeps its type, whatever C++ would promote."""
+    text = Loose(operation.format(unit.operand(value)))
+    type = value.type
+    if isinstance(type, Scalar) and not type.is_float and (type.bits < 32 or type.bit_precise):
+        return cast(unit, type, text)
+    return text
+
+
+def _magnitude(value: Expression) -> int:
+    """A number of bits n such that -2**n <= value < 2**n."""
+    if isinstance(value, Literal):
+        return int(value.value).bit_length()
+    if isinstance(value, Lane):
+        return 10
+    scalar = scalar_of(value.type)
+    own = scalar.bits - scalar.signed
+    if isinstance(value, Convert) and value.style != "bit_cast":
+        source = scalar_of(value.operand.type)
+        if not source.is_float and (scalar.signed or not source.signed):
+            return min(own, _magnitude(value.operand))
+    elif (mask := _mask(value)) is not None:
+        return min(own, mask.bit_length())
+    return own
+
+
+def _mask(value: Expression) -> int | None:
+    """The m of an expression `x & m`, which lies between 0 and m."""
+    if isinstance(value, Binary) and value.operator == "&" and isinstance(value.right, Literal):
+        return int(value.right.value) if value.right.value >= 0 else None
+    return None
+
+
+def summand(unit: Unit, value: Expression, result: Scalar) -> str:
+    return (
+        unit.text(value) if _magnitude(value) < result.bits - 1 else _apply(unit, value, "{} >> 1")
+    )
+
+
+def factor(unit: Unit, value: Expression, result: Scalar) -> str:
+    room = result.bits // 2 - 1
+    if _magnitude(value) <= room:
+        return unit.text(value)
+    if value.type == INT == result:
+        return Prefixed(f"(short){unit.operand(value)}")
+    return below(unit, value, 1 << room)
+
+
+def divisor(unit: Unit, value: Expression) -> str:
+    """Neither 0 nor -1."""
+    if isinstance(value, Literal) and value.value > 0:
+        return unit.text(value)
+    return _apply(unit, value, "({} & ~2) | 1" if scalar_of(value.type).signed else "{} | 1")
+
+
+def odd(unit: Unit, value: Expression) -> str:
+    """Neither 0 nor the least value of its type."""
+    if isinstance(value, Literal) and value.value > 0:
+        return unit.text(value)
+    return _apply(unit, value, "{} | 1")
+
+
+def below(unit: Unit, value: Expression, limit: int) -> str:
+    """From 0 to `limit - 1`."""
+    if isinstance(value, Literal):
+        return unit.text(Literal(value.type, int(value.value) % limit))
+    if (mask := _mask(value)) is not None and mask < limit:
+        return unit.text(value)
+    if limit & (limit - 1):
+        return _apply(unit, value, f"(unsigned){{}} % {limit}")
+    mask = min(limit - 1, scalar_of(value.type).limits[1])
+    return _apply(unit, value, f"{{}} & {mask if mask < 64 else hex(mask)}")
+
+
+def shift_count(unit: Unit, value: Expression, bits: int) -> str:
+    return below(unit, value, 1 << (bits.bit_length() - 1))
+
+
+def within(unit: Unit, value: Expression, low: float, high: float) -> str:
+    """A float strictly between the bounds, and so no NaN. Any other becomes 0."""
+    if isinstance(value, Literal) and low < value.value < high:
+        return unit.text(value)
+    type, element = spell(unit, value.type), scalar_of(value.type)
+    if element.bits == 16:
+        low, high = max(low, -LARGEST_HALF), min(high, LARGEST_HALF)
+    head = f"{type} within({type} x, {element.name} low, {element.name} high)"
+    both = "(x > low) & (x < high)" if isinstance(value.type, Vector) else "x > low && x < high"
+    unit.declare("within", f"static __device__ {head} {{ return {both} ? x : {type}{{}}; }}")
+    return f"within({unit.text(value)}, {_bound(low)}, {_bound(high)})"
+
+
+def _bound(value: float) -> str:
+    return str(int(value)) if abs(value) < 1 << 17 else value.hex().replace(".0000000000000", "")
+
+
+def finite(unit: Unit, value: Expression) -> str:
+    """No NaN, whose sign and payload are not specified, and no infinity."""
+    source = (
+        value.operand.type if isinstance(value, Convert) and value.style != "bit_cast" else None
+    )
+    if source and not scalar_of(source).is_float and scalar_of(value.type).bits > 16:
+        return unit.text(value)
+    return within(unit, value, -65536, 65536)
+
+
+def convertible(unit: Unit, value: Expression, target: Scalar) -> str:
+    """A float that the integer type can hold."""
+    high = float(1 << min(target.bits - target.signed, 64))
+    return within(unit, value, -high if target.signed else -1, high)
+
+
+def float_bits(unit: Unit, value: Expression, target: Scalar) -> str:
+    """An integer whose bits are no NaN, since a signalling one may or may not be quieted."""
+    lowest_exponent_bit = {16: "0x400", 32: "0x800000", 64: "0x10000000000000"}[target.bits]
+    return _apply(unit, value, f"{{}} & ~{lowest_exponent_bit}")
+
+
+def _unsigned_zero(unit: Unit, value: Expression) -> str:
+    """The minimum of 0.0 and -0.0 may be either."""
+    return _apply(unit, value, "{} + 0") if scalar_of(value.type).is_float else unit.text(value)
+
+
+def _negatable(unit: Unit, value: Expression) -> str:
+    return odd(unit, value) if scalar_of(value.type).signed else unit.text(value)
+
+
+def _not_zero(unit: Unit, value: Expression) -> str:
+    return _apply(unit, value, "{} | 64")
+
+
+_ORDERINGS = ("elementwise_min", "elementwise_max", "elementwise_minnum", "elementwise_maxnum")
+INTRINSIC_GUARDS: dict[str, tuple[Guard | None, ...]] = {
+    **dict.fromkeys((*_ORDERINGS, "fmin", "fmax", "fminf", "fmaxf"), (_unsigned_zero,) * 2),
+    **dict.fromkeys(("elementwise_copysign", "copysign", "copysignf"), (None, finite)),
+    **dict.fromkeys(("elementwise_abs", "abs", "labs"), (_negatable,)),
+    **dict.fromkeys(("clz", "clzl", "ctz", "ctzl"), (_not_zero,)),
+    "signbit": (finite,),
+}
+"""For each leading operand."""

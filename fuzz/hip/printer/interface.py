@@ -1,0 +1,75 @@
+"""The kernel's parameters, gathered as the source is printed, and the launch that fills them."""
+
+from dataclasses import dataclass, field
+
+from ....corpus.launch import Block, Element, Image, Launch, Patch, Sampler
+from ....lowering.bundle import ENTRY
+from ..tree.layout import encode, layout
+from ..tree.nodes import Expression
+from ..tree.types import Type, scalar_of
+
+_UNWRITTEN = b"\xa5"
+"""Not zero, so that a lost store of zero shows."""
+_FLOAT_ELEMENTS: dict[int, Element] = {16: "f16", 32: "f32", 64: "f64"}
+
+
+@dataclass
+class _Table:
+    """A buffer with rows of values, one value for each lane."""
+
+    type: Type
+    rows: list[bytes] = field(default_factory=list)
+
+
+@dataclass
+class _Constant:
+    value: Expression
+    indirect: bool
+
+
+class Interface:
+    def __init__(self, lanes: int) -> None:
+        self._lanes = lanes
+        self._parameters: dict[str, _Table | _Constant] = {}
+
+    @property
+    def declarations(self) -> list[str]:
+        return list(self._parameters)
+
+    def add_constant(self, declaration: str, value: Expression, *, indirect: bool) -> None:
+        self._parameters[declaration] = _Constant(value, indirect)
+
+    def add_row(self, declaration: str, type: Type, data: bytes | None = None) -> int:
+        """Add a row of inputs, or with no data one of outputs, and give its number."""
+        table = self._parameters.setdefault(declaration, _Table(type))
+        assert isinstance(table, _Table)
+        size = layout(type).size * self._lanes
+        table.rows.append(_UNWRITTEN * size if data is None else data[:size])
+        return len(table.rows) - 1
+
+    def launch(self) -> Launch:
+        arguments: list[Block] = []
+        buffers: list[Block] = []
+        images: dict[Image, int] = {}
+        samplers: dict[Sampler, int] = {}
+
+        def patch(offset: int, resource: Image | Sampler) -> Patch:
+            if isinstance(resource, Image):
+                return Patch(offset, "image", images.setdefault(resource, len(images)))
+            return Patch(offset, "sampler", samplers.setdefault(resource, len(samplers)))
+
+        for parameter in self._parameters.values():
+            if isinstance(parameter, _Table):
+                scalar = scalar_of(parameter.type)
+                element = _FLOAT_ELEMENTS[scalar.bits] if scalar.is_float else "int"
+                block = Block(b"".join(parameter.rows), element=element)
+            else:
+                data, descriptors = encode(parameter.value)
+                block = Block(data, tuple(patch(at, found.resource) for at, found in descriptors))
+            if isinstance(parameter, _Table) or parameter.indirect:
+                buffers.append(block)
+                block = Block(bytes(8), (Patch(0, "buffer", len(buffers) - 1),))
+            arguments.append(block)
+        return Launch(
+            ENTRY, self._lanes, tuple(arguments), tuple(buffers), tuple(images), tuple(samplers)
+        )

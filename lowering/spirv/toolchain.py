@@ -126,7 +126,9 @@ def _fill_lavapipe(archive: Archive, root: Path) -> None:
     relocate([driver, *{file.resolve() for file in driver.parent.glob("libLLVM*")}], root,
              own_loader=False)  # fmt: skip
     library = {"library_path": str(driver), "api_version": "1.3.0"}
-    (root / DRIVER_MANIFEST).write_text(json.dumps({"file_format_version": "1.0.0", "ICD": library}))
+    (root / DRIVER_MANIFEST).write_text(
+        json.dumps({"file_format_version": "1.0.0", "ICD": library})
+    )
 
 
 MANAGED_MLIR = Component("mlir", LLVM_SUITES, _fill_mlir)

@@ -8,6 +8,7 @@ Dimension = Literal["1d", "1darray", "2d", "2darray", "3d", "cube"]
 Format = Literal["rgba32f", "rgba16f", "rgba8", "r32f"]
 AddressMode = Literal["repeat", "mirror", "edge", "mirror-once", "border"]
 Filter = Literal["point", "linear"]
+PatchKind = Literal["buffer", "image", "sampler"]
 Element = Literal["int", "f16", "f32", "f64", "mixed"]
 """What a buffer holds, which decides where NaN payloads are exempt from comparison."""
 
@@ -42,7 +43,7 @@ class Patch(Struct, frozen=True):
     """
 
     offset: int
-    kind: Literal["buffer", "image", "sampler"]
+    kind: PatchKind
     index: int
 
 

@@ -34,6 +34,8 @@ class Symptom(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """One readable line with nothing of this particular case in it. Reduction keeps it."""
     names_cause: bool = True
     """False where many causes share the signature, and only a reduced program tells them apart."""
+    stage: Literal["ir", "code"] = "ir"
+    """For the compile oracle: what the failing step was to make."""
     detail: str = ""
     """The diagnostic, the two instructions, or the first outputs that differ."""
     function: str = ""

@@ -11,8 +11,14 @@ from .debian import Archive
 from .managed import LLVM_SUITES, Component, unpack_llvm
 from .process import run_tool, scratch, time_limit
 
-NINJA_TARGETS = {"opt": "opt", "ld.lld": "lld", "llvm-objdump": "llvm-objdump", "llc": "llc"}
-"""The sibling tools that lowerdiff calls, and the target that builds each."""
+SIBLINGS = {
+    "ld.lld": ("lld", True),
+    "llvm-objdump": ("llvm-objdump", True),
+    "opt": ("opt", False),
+    "llc": ("llc", False),
+    "FileCheck": ("FileCheck", False),
+}
+"""The tools that lowerdiff calls: the ninja target of each, and whether `run` needs it."""
 
 _PROBE_SECONDS = 5
 
@@ -29,7 +35,7 @@ class Clang:
     def tool(self, name: str) -> str:
         if found := self.find_tool(name):
             return found
-        target = NINJA_TARGETS.get(name, name)
+        target, _ = SIBLINGS.get(name, (name, False))
         raise LowerdiffError(f"{self.path} has no {name} beside it: build it with `ninja {target}`")
 
 

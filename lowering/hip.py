@@ -68,6 +68,14 @@ class HipPath:
             output = folder / f"{self.side}.hsaco"
             return output.read_bytes() if output.exists() else done
 
+    def inline_includes(self, source: str) -> str:
+        """The source with its headers' text. Unchanged if one is missing: a compile says so."""
+        with scratch() as folder:
+            (folder / "repro.hip").write_text(source)
+            rewrite = ("-E", "-P", "-frewrite-includes", str(folder / "repro.hip"))
+            done = run_tool([self.clang.path, *self.driver_flags(), *_QUIET, *rewrite, "-o", "-"])
+        return done.stdout if done.ok else source
+
     def commands(self, source: str) -> list[str]:
         """The same steps as shell lines, for a folder that holds repro.hip."""
         front_end = self._front_end_command("clang", qualifier_macros(source))

@@ -1,0 +1,148 @@
+"""The commands that work on stored findings."""
+
+import json as json_module
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Context, Option
+
+from ..corpus.errors import LowerdiffError
+from . import options as o
+
+CANNOT_TELL = 125
+"""`git bisect run` skips a commit that exits with this."""
+
+
+def reduce(
+    context: Context,
+    folder: o.FindingFolder,
+    with_features: o.WithFeatures = None,
+    without_features: o.WithoutFeatures = None,
+    clang: o.Clang = None,
+    cir_clang: o.CirClang = None,
+    mlir: o.Mlir = None,
+    targets: o.Targets = None,
+    device: o.Device = "auto",
+    gpus: o.Gpus = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="By default, where the finding lies.")
+    ] = None,
+    json: o.Json = False,
+) -> None:
+    """Shrink a finding. For a hand-written one, write a script for C-Vise or Shrink Ray."""
+    from ..fuzz.standalone import reduce_stored
+
+    result = reduce_stored(o.settings(context), folder, out)
+    if json:
+        print(json_module.dumps({"reduced": result.reduced, "path": str(result.path)}))
+    typer.echo(result.message, err=json)
+
+
+def replay(
+    context: Context,
+    folder: Annotated[
+        Path | None,
+        Argument(
+            metavar="[DIR]", help="A finding, or a folder of them. By default our own corpus."
+        ),
+    ] = None,
+    source: Annotated[
+        Path | None, Option(metavar="FILE", help="Try this source in place of the finding's.")
+    ] = None,
+    jobs: o.Jobs = None,
+    clang: o.Clang = None,
+    cir_clang: o.CirClang = None,
+    mlir: o.Mlir = None,
+    device: o.Device = "auto",
+    gpus: o.Gpus = None,
+    known: o.Known = None,
+    exit_zero: o.ExitZero = False,
+    json: o.Json = False,
+) -> None:
+    """Do stored findings still fail? Exits 1 if so, 0 if not, and 125 if it cannot tell."""
+    from ..corpus.known import read_known
+    from ..fuzz.replay import replay_folder
+
+    results = []
+    for result in replay_folder(
+        o.settings(context), folder, source, read_known(known), o.jobs_or_cores(jobs)
+    ):
+        results.append(result)
+        reason = f" ({result.reason})" if result.outcome == "unknown" else ""
+        typer.echo(f"{result.outcome:8}{result.id}  {result.title}{reason}", err=json)
+    if json:
+        print(json_module.dumps({"findings": [result._asdict() for result in results]}))
+    outcomes = {result.outcome for result in results if result.decisive}
+    if "fails" in outcomes:
+        raise typer.Exit(0 if exit_zero else 1)
+    raise typer.Exit(CANNOT_TELL if "unknown" in outcomes else 0)
+
+
+def export(
+    folder: o.FindingFolder,
+    clang: o.Clang = None,
+    mlir: o.Mlir = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="By default, lowerdiff-export/<id>.")
+    ] = None,
+    json: o.Json = False,
+) -> None:
+    """Write a finding as a lit test, a shell repro, a bug report and a pytest test."""
+    from ..corpus.folder import read_finding
+    from ..reports.export import export
+
+    finding = read_finding(folder)
+    exported = export(finding, out or Path("lowerdiff-export", finding.id), clang=clang, mlir=mlir)
+    files = list(map(str, exported.files))
+    typer.echo(json_module.dumps({"files": files}) if json else "\n".join(files))
+    for note in exported.notes:
+        typer.echo(note, err=True)
+
+
+def accept(
+    folder: Annotated[Path, Argument(metavar="DIR", help="An output folder, or one finding.")],
+    known: Annotated[Path, Option(metavar="FILE", help="The file to add them to.")],
+    link: Annotated[str, Option(metavar="URL", help="Where they are tracked.")] = "",
+    note: Annotated[str, Option(metavar="TEXT", help="Why they are accepted.")] = "",
+) -> None:
+    """Record failing findings as known issues."""
+    from ..corpus.folder import read_corpus
+    from ..corpus.known import accept
+
+    entries = read_corpus(folder)
+    if not entries:
+        raise LowerdiffError(f"{folder} holds no finding")
+    failing = [entry for entry in entries if entry.record.symptom.failing]
+    added = accept(known, failing, link=link, note=note)
+    typer.echo(f"Added {len(added)} of {len(failing)} failing findings to {known}")
+
+
+def report(
+    folder: Annotated[Path, Argument(metavar="DIR", help="An output folder.")],
+    known: o.Known = None,
+    exit_zero: o.ExitZero = False,
+    json: o.Json = False,
+) -> None:
+    """Write the reports of all the runs in an output folder."""
+    from ..corpus.known import read_known
+    from ..corpus.store import Store
+    from .display import conclude
+
+    conclude(Store.open(folder), read_known(known), None, json=json, exit_zero=exit_zero)
+
+
+def merge(
+    folders: Annotated[list[Path], Argument(metavar="DIR...", help="Output folders.")],
+    out: o.Out = o.DEFAULT_OUT,
+    known: o.Known = None,
+    exit_zero: o.ExitZero = False,
+    json: o.Json = False,
+) -> None:
+    """Join output folders, such as those of shards, and report on the whole."""
+    from ..corpus.known import read_known
+    from ..corpus.runs import merge
+    from .display import conclude
+
+    issues = read_known(known)
+    conclude(merge(folders, out), issues, None, json=json, exit_zero=exit_zero)

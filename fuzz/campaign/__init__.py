@@ -1,0 +1,1 @@
+"""The `run` command: hand out seeds, and store what the workers find."""

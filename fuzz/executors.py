@@ -1,0 +1,79 @@
+"""Where tasks run: in local processes, or on a Dask cluster. A task is a module-level function."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from typing import Any, Protocol, TypeVar
+
+from ..devices.worker import Worker, WorkerLost
+
+Result = TypeVar("Result")
+
+ATTEMPTS = 3
+"""A task is given up once this many workers have died on it."""
+
+
+class Executor(Protocol):
+    @property
+    def slots(self) -> int:
+        """How many tasks can run at once."""
+        ...
+
+    def submit(self, task: Callable[..., Result], *arguments: Any) -> Future[Result]: ...
+
+    def close(self) -> None:
+        """Abandon whatever still runs."""
+        ...
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0))
+
+
+class LocalExecutor:
+    def __init__(self, jobs: int) -> None:
+        self.slots = jobs
+        self._threads = ThreadPoolExecutor(jobs)
+        self._workers: dict[int, Worker[object]] = {}
+        self._closed = False
+
+    def submit(self, task: Callable[..., Result], *arguments: Any) -> Future[Result]:
+        return self._threads.submit(self._call, task, arguments, ATTEMPTS)
+
+    def close(self) -> None:
+        self._closed = True
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        for worker in list(self._workers.values()):
+            worker.kill()
+        self._threads.shutdown()
+        for worker in self._workers.values():
+            worker.close()
+
+    def _call(self, task: Callable[..., Result], arguments: Sequence[Any], attempts: int) -> Result:
+        worker = self._workers.setdefault(threading.get_ident(), Worker(object))
+        try:
+            return worker.call(_perform, task, arguments, seconds=None)
+        except WorkerLost:
+            if self._closed or attempts == 1:
+                raise
+        return self._call(task, arguments, attempts - 1)
+
+
+def map_tasks(
+    task: Callable[..., Result], calls: Sequence[Sequence[Any]], jobs: int
+) -> Iterator[Result]:
+    """The result of each call, in order. Workers start only where they pay for themselves."""
+    if jobs == 1 or len(calls) < 3:
+        yield from (task(*arguments) for arguments in calls)
+        return
+    with closing(LocalExecutor(min(jobs, len(calls)))) as executor:
+        futures = [executor.submit(task, *arguments) for arguments in calls]
+        futures.reverse()
+        while futures:
+            yield futures.pop().result()
+
+
+def _perform(_: object, task: Callable[..., Result], arguments: Sequence[Any]) -> Result:
+    return task(*arguments)

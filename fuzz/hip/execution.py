@@ -1,0 +1,129 @@
+"""Decide which kernels run and which get a third opinion, and count what came of each."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from msgspec import structs
+
+from ...corpus.case import Case
+from ...corpus.launch import Launch, Outputs
+from ...corpus.verdict import Symptom, Tally
+from ...devices.host import HostReference
+from ...lowering.code_object import CodeObject
+from ...lowering.hip import Side
+from ...oracles.reference import judge
+from ...oracles.run import NotRun, Ran, Runner
+from .user_inputs import TAME_SETS
+
+REFERENCE_SAMPLE = 16
+"""One generated case in this many is held against the host reference even if the paths agree."""
+
+
+class Job(NamedTuple):
+    """One kernel of one case, ready to run."""
+
+    member: int
+    case: Case
+    tally: Tally
+    codes: Mapping[Side, CodeObject]
+    symbol: str
+    launches: Sequence[Launch]
+
+
+class Execution:
+    def __init__(self, runner: Runner, reference: HostReference, focus: Symptom | None) -> None:
+        self._runner, self._reference, self._focus = runner, reference, focus
+
+    def run(self, jobs: Sequence[Job], *, everything: bool) -> Iterator[tuple[Job, Symptom]]:
+        needed = []
+        for job in jobs:
+            sampled = self._sampled(job.case, everything)
+            classic, cir = (code.fingerprint(job.symbol) for code in job.codes.values())
+            if sampled or everything or self._runner.gpu or classic != cir:
+                needed.append((job, sampled))
+            else:
+                job.tally.stages["identical"] = 1
+        runs = [self._launch(job) for job, _ in needed]
+        asked = {
+            at: structs.replace(job.case, launches=tuple(job.launches))
+            for at, (job, sampled) in enumerate(needed)
+            if self._needs_opinion(job.case, runs[at], sampled)
+        }
+        # Nothing in a generated case is undefined. That is checked when it is confirmed alone.
+        alone = len({job.member for job in jobs}) == 1 and not self._focus
+        opinions = self._opinions(asked, thorough=alone or not jobs[0].case.generated)
+        for at, (job, _) in enumerate(needed):
+            if symptom := self._conclude(job, runs[at], opinions[at]):
+                yield job, symptom
+
+    def _sampled(self, case: Case, everything: bool) -> bool:
+        if not case.generated or not case.portable:
+            return False
+        if self._focus:
+            return self._focus.oracle == "reference"
+        return everything or (case.seed or 0) % REFERENCE_SAMPLE == 0
+
+    def _launch(self, job: Job) -> list[Ran | NotRun]:
+        runs: list[Ran | NotRun] = []
+        for launch in job.launches:
+            if refusal := self._runner.gpu_refusal(job.case.target, launch):
+                job.tally.unchecked[f"not on the GPU, so emulated: {refusal}"] = 1
+            placed = structs.replace(launch, kernel=job.symbol)
+            run = self._runner.run(job.codes, placed, valid=job.case.generated)
+            runs.append(Ran(launch, run.outputs, run.on_gpu) if isinstance(run, Ran) else run)
+        return runs
+
+    def _needs_opinion(self, case: Case, runs: Sequence[Ran | NotRun], sampled: bool) -> bool:
+        ran = [run for run in runs if isinstance(run, Ran)]
+        # A reducer's candidates are sound by construction, and its result is examined in full.
+        presumed = case.generated and self._focus is not None and self._focus.side == "cir"
+        if not ran or presumed or not case.portable:
+            return False
+        return sampled or any(run.differs for run in ran)
+
+    def _opinions(
+        self, cases: Mapping[int, Case], *, thorough: bool
+    ) -> dict[int, list[list[Outputs]]]:
+        """For each case, the reference's outputs with each value for what is undefined."""
+        opinions = defaultdict(list)
+        for undefined in ("zero", "pattern") if thorough else ("zero",):
+            results = self._reference.run(list(cases.values()), undefined) if cases else []
+            for at, outputs in zip(cases, results, strict=True):
+                opinions[at].append(outputs)
+        return opinions
+
+    def _conclude(
+        self, job: Job, runs: Sequence[Ran | NotRun], opinions: Sequence[Sequence[Outputs]]
+    ) -> Symptom | None:
+        tally = job.tally
+        obstacles: list[NotRun] = []
+        compared = False
+        symptom = None
+        for at, run in enumerate(runs):
+            if isinstance(run, NotRun):
+                obstacles.append(run)
+                continue
+            own = [outputs[at] for outputs in opinions]
+            heard = bool(own) and own[0].status != "unsupported"
+            if heard:
+                tally.stages["reference"] = 1
+            elif own:
+                tally.unchecked[f"no host reference: {own[0].reason}"] = 1
+            result = judge(run, own, generated=job.case.generated)
+            wild = not job.case.launches and at >= TAME_SETS
+            if isinstance(result, Symptom) and wild and not heard:
+                reason = "outputs differ on extreme inputs that the host reference cannot vet"
+                result = NotRun(reason)
+            if isinstance(result, NotRun):
+                obstacles.append(result)
+            else:
+                compared, symptom = True, symptom or result
+        serious = [each.reason for each in obstacles if not each.input_dropped]
+        if not compared:
+            reasons = serious or [each.reason for each in obstacles] or ["no inputs fit the kernel"]
+            tally.skip_run(reasons[0])
+        else:
+            tally.stages["executed"] = 1
+            tally.unchecked |= {f"some inputs not run: {reason}": 1 for reason in serious}
+        return symptom

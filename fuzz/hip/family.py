@@ -1,0 +1,89 @@
+"""The HIP family, as the jobs see it."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+from ...corpus.case import Case
+from ...corpus.errors import LowerdiffError
+from ...corpus.verdict import Symptom, Verdict
+from ...devices.hip import open_gpu
+from ...devices.host import HostReference
+from ...lowering.clang import find_clang, open_clang
+from ...lowering.flags import check_target
+from ...oracles.run import Runner
+from ..reduction.shrinker import Shrinker
+from ..settings import DEFAULT_TARGET, Settings
+from .cases import CaseMaker, to_case
+from .examination import Examination, Rig
+from .tree.program import Program
+from .user_files import read_cases
+
+
+class HipFamily:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        for target in settings.targets:
+            check_target(target)
+        gpu = None
+        try:
+            gpu = None if settings.device == "emulator" else open_gpu(settings.gpus)
+        except LowerdiffError:
+            if settings.device == "hip":
+                raise
+        self._default_target = gpu.target if gpu else DEFAULT_TARGET
+        if settings.clang and settings.cir_clang:
+            classic = open_clang(settings.clang, needs_cir=False)
+        else:
+            classic = find_clang(settings.clang or settings.cir_clang, install=settings.install)
+        cir = open_clang(settings.cir_clang) if settings.cir_clang else classic
+        clangs = {"classic": classic, "cir": cir}
+        self.rig = Rig(settings, clangs, Runner(gpu), HostReference(classic))
+
+    @property
+    def compiler(self) -> str:
+        classic, cir = (clang.version for clang in self.rig.clangs.values())
+        return cir if cir == classic else f"{cir}, against {classic}"
+
+    @property
+    def device(self) -> str:
+        return self.rig.runner.name
+
+    @property
+    def block_size(self) -> int:
+        return self._maker.block_size
+
+    @property
+    def shrinker(self) -> Shrinker[Program]:
+        from .shrink import SHRINKER
+
+        return SHRINKER
+
+    def generate(self, seed: int) -> Program:
+        return self._maker.generate(seed)
+
+    def case(self, program: Program) -> Case:
+        return to_case(program)
+
+    def read(self, source: str, path: Path | None, flags: Sequence[str]) -> list[Case]:
+        clang = self.rig.clangs["classic"]
+        return read_cases(clang, source, path, flags, self._settings.targets, self._default_target)
+
+    def examine(self, cases: Sequence[Case], focus: Symptom | None = None) -> list[Verdict]:
+        batches = defaultdict(list)
+        for at, case in enumerate(cases):
+            batches[(case.target, case.flags, case.depth) if case.generated else at].append(at)
+        verdicts: dict[int, Verdict] = {}
+        for batch in batches.values():
+            examination = Examination(self.rig, [cases[at] for at in batch], focus)
+            verdicts.update(zip(batch, examination.verdicts(), strict=True))
+        return [verdicts[at] for at in range(len(cases))]
+
+    @cached_property
+    def _maker(self) -> CaseMaker:
+        targets = self._settings.targets or (self._default_target,)
+        return CaseMaker(self._settings, targets, self.compiler, self.examine)
+
+
+load = HipFamily

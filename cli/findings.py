@@ -43,9 +43,7 @@ def replay(
     context: Context,
     folder: Annotated[
         Path | None,
-        Argument(
-            metavar="[DIR]", help="A finding, or a folder of them. By default our own corpus."
-        ),
+        Argument(metavar="[DIR]", help="A finding or a corpus. By default the one that we ship."),
     ] = None,
     source: Annotated[
         Path | None, Option(metavar="FILE", help="Try this source in place of the finding's.")

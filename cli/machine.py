@@ -28,8 +28,8 @@ def doctor(
 
     diagnosis = diagnose(o.settings(context))
     for check in diagnosis.checks:
-        state = "ok" if check.ok else "MISSING" if check.needed else "absent"
-        typer.echo(f"{state:9}{check.name:16}{check.detail}", err=json)
+        state = "ok" if check.ok else "FAILED" if check.needed else "absent"
+        typer.echo(f"{state:9}{check.name:15} {check.detail}", err=json)
     if json:
         typer.echo(msgspec.json.encode(diagnosis))
     raise typer.Exit(0 if diagnosis.ok else CANNOT)

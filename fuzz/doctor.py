@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from ..corpus.case import FamilyName
 from ..corpus.errors import LowerdiffError
-from ..devices.hip import open_gpu
+from ..devices.hip import compare_with_emulator, open_gpu
 from ..lowering import clang as clangs
 from ..lowering.hip import SIDES, HipPath
 from ..lowering.spirv import toolchain as spirv
@@ -80,4 +80,13 @@ def _gpu(settings: Settings, clang: clangs.Clang | None) -> list[Check]:
     except LowerdiffError as error:
         return [Check("GPU", False, f"{error}; binaries run on the emulator", needed)]
     checks = [Check("GPU", True, gpu.name, needed)]
+    if needed and clang:
+        result = compare_with_emulator(gpu, gpu.target, clang)
+        detail = (
+            f"{result.agreed} builtins give the emulator's bits, {len(result.differences)} differ "
+            f"and {len(result.refused)} could not run"
+        )
+        checks.append(Check("samples", bool(result.agreed) and not result.differences, detail))
+        checks += [Check(name, False, why) for name, why in result.differences.items()]
+        checks += [Check(name, False, why, needed=False) for name, why in result.refused.items()]
     return checks

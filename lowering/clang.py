@@ -1,5 +1,6 @@
 """Find a clang that has ClangIR, and its sibling tools."""
 
+import hashlib
 import os
 import shutil
 from dataclasses import dataclass
@@ -28,6 +29,13 @@ class Clang:
     path: str
     """As the user gave it, links and all, since it may be a wrapper script."""
     version: str
+
+    @property
+    def identity(self) -> str:
+        """Unlike the version, this tells a wrapper from its compiler, and one build from the next."""
+        with Path(self.path).open("rb") as file:
+            start = hashlib.sha256(file.read(1 << 20)).hexdigest()
+            return f"{self.version} {start} {os.fstat(file.fileno()).st_size}"
 
     def find_tool(self, name: str) -> str | None:
         return _sibling(self.path, name)

@@ -13,7 +13,6 @@ from pathlib import Path
 
 from ..corpus.errors import LowerdiffError
 
-MEMORY_LIMIT = 4 << 30
 FILE_LIMIT = 1 << 30
 # The limit is on CPU time, so that a busy machine does not look like a hang. The clock only
 # catches a tool that sleeps.
@@ -22,9 +21,13 @@ CLOCK_FACTOR = 3
 
 def time_limit() -> int:
     """The CPU-seconds that one call may take."""
-    text = os.environ.get("LOWERDIFF_TIMEOUT", "30")
-    if not text.isdecimal() or int(text) < 1:
-        raise LowerdiffError(f"LOWERDIFF_TIMEOUT must be a whole number of seconds, not {text!r}")
+    return _setting("LOWERDIFF_TIMEOUT", 30, "seconds")
+
+
+def _setting(name: str, default: int, unit: str) -> int:
+    text = os.environ.get(name, str(default))
+    if not text.isdecimal() or not 1 <= int(text) < 1 << 30:
+        raise LowerdiffError(f"{name} must be a whole number of {unit}, and not {text!r}")
     return int(text)
 
 
@@ -92,6 +95,7 @@ def run_tool(
     seconds: int | None = None,
 ) -> Finished:
     seconds = seconds or time_limit()
+    memory = _setting("LOWERDIFF_MEMORY", 4, "GiB") << 30
     group = _guard.group()
     settings = {"LLVM_DISABLE_SYMBOLIZATION": "1", "TMPDIR": _guard.folder, **environment}
     with (
@@ -110,7 +114,7 @@ def run_tool(
             )
         except OSError as error:
             raise LowerdiffError(f"cannot run {command[0]}: {error.strerror}") from error
-        timed_out = _wait(tool, seconds)
+        timed_out = _wait(tool, seconds, memory)
         stdout.seek(0)
         stderr.seek(0)
         finished = Finished(tool.returncode, stdout.read(), stderr.read(), timed_out)
@@ -119,11 +123,11 @@ def run_tool(
     return finished
 
 
-def _wait(tool: "subprocess.Popen[bytes]", seconds: int) -> bool:
+def _wait(tool: "subprocess.Popen[bytes]", seconds: int, memory: int) -> bool:
     """Wait for the tool to end, and say whether it ran out of time."""
     limits = {
         resource.RLIMIT_CPU: seconds,
-        resource.RLIMIT_AS: MEMORY_LIMIT,
+        resource.RLIMIT_AS: memory,
         resource.RLIMIT_FSIZE: FILE_LIMIT,
         resource.RLIMIT_CORE: 0,
     }

@@ -41,7 +41,7 @@ def judge(ran: Ran, opinions: Sequence[Outputs], *, generated: bool) -> Symptom 
             detail=detail,
             function=launch.kernel,
             launch=launch,
-            outputs=outputs | {"reference": opinion for opinion in spoken[:1]},
+            outputs=outputs | ({"reference": spoken[0]} if spoken else {}),
         )
 
     if detail := difference(launch, outputs, undefined):

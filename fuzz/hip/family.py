@@ -83,7 +83,8 @@ class HipFamily:
     @cached_property
     def _maker(self) -> CaseMaker:
         targets = self._settings.targets or (self._default_target,)
-        return CaseMaker(self._settings, targets, self.compiler, self.examine)
+        identity = " ".join(clang.identity for clang in self.rig.clangs.values())
+        return CaseMaker(self._settings, targets, identity, self.examine)
 
 
 load = HipFamily

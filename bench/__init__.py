@@ -1,0 +1,1 @@
+"""Benchmarks. Each module has `measure(quick)`, which gives rows of a label and a figure."""

@@ -1,0 +1,28 @@
+"""Split a function's body into templates and names.
+
+A *template* is a line with a hole where each local name stood. A batch has a few thousand distinct
+ones, so whoever reads them can do so once for each, and not once for each line.
+"""
+
+import re
+
+from .types import NAMED_TYPE
+
+HOLE = "\0"
+
+LOCAL = re.compile(rf"%(?!{NAMED_TYPE[1:]})([-\w.$]+)")
+_COMMENT = re.compile(r":  *; .*")
+_DEBUG_RECORD = re.compile(r"\n    #dbg_.*")
+_ATTACHMENT = re.compile(r", !([\w.]+) !\d+")
+
+
+def split_body(body: str) -> tuple[list[str], list[str], set[str]]:
+    """The templates, the names that fill their holes in turn, and the kinds of metadata dropped."""
+    metadata: set[str] = set()
+    if "!" in body:
+        pieces = _ATTACHMENT.split(_DEBUG_RECORD.sub("", body))
+        body, metadata = "".join(pieces[::2]), set(pieces[1::2])
+    # A switch is the one instruction that spans lines.
+    body = _COMMENT.sub(":", body).replace("\n    ", " ").replace("\n  ]", " ]")
+    pieces = LOCAL.split(body)
+    return HOLE.join(pieces[::2]).split("\n"), pieces[1::2], metadata

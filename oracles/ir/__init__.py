@@ -1,0 +1,116 @@
+"""Do the two paths' IRs mean the same?
+
+Each side of a function is executed on symbolic arguments (`machine`), and the terms for what it
+returns and does to memory are matched (`proof`). *Equal* means that they match and that CIR promises
+the optimiser nothing that classic does not (`promises`). *Different* needs a difference that is
+certain. All else is *unproven*, and no finding.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
+
+from ...corpus.verdict import Symptom
+from ...lowering.ir.syntax import UnreadableError
+from . import promises
+from .difference import mismatch
+from .machine import Machine
+from .origins import image_difference, independent
+from .program import Programs
+from .promises import Doubt
+from .proof import Proof
+from .terms import Term, UnprovenError
+
+# What ill-formed IR trips over. A verifier has passed all that the paths write.
+_MALFORMED = (LookupError, ValueError, TypeError, AttributeError, ArithmeticError)
+
+
+class Comparison(NamedTuple):
+    answer: Literal["equal", "different", "unproven"]
+    reason: str = ""
+    """Why it is unproven, in a few words that many functions share."""
+    symptoms: tuple[Symptom, ...] = ()
+    """The mismatch if it is different, and then any hints."""
+
+
+def compare(
+    classic_ir: str, cir_ir: str, functions: Iterable[str] | None = None
+) -> dict[str, Comparison]:
+    """Compare the named functions of two modules, or else every one that both define."""
+    classic, cir = Programs(classic_ir), Programs(cir_ir)
+    if functions is None:
+        names = classic.module.functions
+        functions = [
+            name for name in names if classic.module.defines(name) and cir.module.defines(name)
+        ]
+    return {name: _compare_function(classic, cir, name) for name in functions}
+
+
+def _compare_function(classic: Programs, cir: Programs, name: str) -> Comparison:
+    found: list[Symptom | Doubt] = []
+    try:
+        found.extend(_examine(classic, cir, name))
+    except (UnreadableError, UnprovenError) as error:
+        found.append(str(error))
+    except RecursionError:
+        found.append("too deep a nesting")
+    except _MALFORMED:
+        found.append("malformed IR")
+    symptoms = {item.signature: item for item in reversed(found) if isinstance(item, Symptom)}
+    named = [replace(symptom, function=name) for symptom in reversed(symptoms.values())]
+    hints = [symptom for symptom in named if not symptom.failing]
+    if failing := [symptom for symptom in named if symptom.failing]:
+        return Comparison("different", "", (failing[0], *hints))
+    doubt = next((item for item in found if isinstance(item, str)), "")
+    return Comparison("unproven" if doubt else "equal", doubt, tuple(hints))
+
+
+def _examine(ours: Programs, theirs: Programs, name: str) -> Iterator[Symptom | Doubt]:
+    if not (ours.module.defines(name) and theirs.module.defines(name)):
+        raise UnprovenError("only one path defines the function")
+    if ours.module.layout != theirs.module.layout:
+        raise UnprovenError("another data layout")
+    classic, cir = (Machine(side, heed_volatile=True) for side in (ours, theirs))
+    entries = classic.program(name), cir.program(name)
+    yield from promises.attributes(*entries)
+    first, second = (entry.signature for entry in entries)
+    if len(first.parameters) != len(second.parameters):
+        raise UnprovenError("the arguments are passed another way")
+    proof, results = _prove(classic, cir, name)
+    for helper, program in classic.functions.items():
+        if helper != name and helper in cir.functions:
+            yield from promises.attributes(program, cir.functions[helper])
+    if not proof.obstacle:
+        yield from promises.operations(proof)
+        yield from promises.alignments(proof)
+    elif first.kernel or promises.same_convention(first, second):
+        yield from _certain_differences(classic, cir, name, results)
+    yield from promises.notes(classic, cir)
+    if proof.obstacle:
+        yield proof.reason
+
+
+def _prove(classic: Machine, cir: Machine, name: str) -> tuple[Proof, tuple[Term, Term]]:
+    ours, theirs = classic.enter(name), cir.enter(name)
+    # One path may return a small struct in a wider integer.
+    if bits := min(ours.bits, theirs.bits):
+        ours, theirs = classic.terms.slice(ours, 0, bits), cir.terms.slice(theirs, 0, bits)
+    proof = Proof(classic, cir)
+    proof.matches([(classic.guard, cir.guard), (classic.world(), cir.world()), (ours, theirs)])
+    return proof, (ours, theirs)
+
+
+def _certain_differences(
+    classic: Machine, cir: Machine, name: str, results: tuple[Term, Term]
+) -> Iterator[Symptom]:
+    if found := image_difference(classic, cir):
+        yield found
+    elif independent(classic, cir, *results):
+        headers = (machine.program(name).function.prefix for machine in (classic, cir))
+        yield mismatch("a result has another origin", *(f"ret {text}" for text in headers))
+    elif promises.lost_volatile(classic, cir):
+        classic, cir = (Machine(side.programs, heed_volatile=False) for side in (classic, cir))
+        proof, _ = _prove(classic, cir, name)
+        if not proof.obstacle and (found := promises.lost_volatile(classic, cir)):
+            yield found

@@ -1,0 +1,144 @@
+"""Operations on terms, each brought to one form among the spellings that mean the same."""
+
+from collections.abc import Callable, Iterable
+
+from ...lowering.ir.types import Type
+from .folding import fold_binary, fold_cast
+from .pointers import compare_pointers, distance
+from .terms import FALSE, TRUE, Constant, Operation, Term, Terms, constant, pieces
+
+_COMMUTATIVE = frozenset(
+    {"add", "mul", "and", "or", "xor", "fadd", "fmul", "icmp eq", "fcmp oeq", "fcmp one"}
+)
+_LOGIC: dict[str, Callable[[Terms, Term, Term], Term]] = {
+    "and": Terms.both,
+    "or": Terms.either,
+    "xor": lambda terms, left, right: terms.choose(left, terms.negate(right), right),
+}
+
+
+def lanes(terms: Terms, term: Term, count: int) -> list[Term]:
+    bits = term.bits // count
+    return [terms.slice(term, index * bits, bits) for index in range(count)]
+
+
+def binary(terms: Terms, operation: Operation, type_: Type, left: Term, right: Term) -> Term:
+    name = operation.name
+    if isinstance(left, Constant):
+        if isinstance(right, Constant):
+            if folded := _fold(operation, type_, type_.lane.bits, left, right):
+                return folded
+        elif name in _COMMUTATIVE:
+            left, right = right, left
+    if type_.bits == 1 and name in _LOGIC:
+        return _LOGIC[name](terms, left, right)
+    if name == "sub" and (apart := distance(terms, left, right)):
+        return apart
+    if name in ("sub", "fsub") and isinstance(right, Constant) and "nuw" not in operation.flags:
+        # One path writes a decrement as a subtraction, and the other as an addition.
+        if name == "fsub":
+            opposite = cast(terms, Operation("fneg"), type_, type_, right)
+        else:
+            opposite = _fold(operation, type_, type_.lane.bits, Constant(right.bits, 0), right)
+        if opposite:
+            addition = Operation(name.replace("sub", "add"), operation.type, operation.flags)
+            return terms.value("operation", type_.bits, addition, (left, opposite))
+    return terms.value("operation", type_.bits, operation, (left, right))
+
+
+def comparison(terms: Terms, operation: Operation, type_: Type, left: Term, right: Term) -> Term:
+    """One bit for each lane."""
+    name = operation.name
+    if isinstance(left, Constant):
+        if isinstance(right, Constant) and (folded := _fold(operation, type_, 1, left, right)):
+            return folded
+        if name in _COMMUTATIVE:
+            left, right = right, left
+    if type_.kind == "pointer" and (known := compare_pointers(terms, name, left, right)):
+        return known
+    if name == "icmp eq" and type_.kind != "vector" and isinstance(right, Constant):
+        return equals(terms, left, right)
+    return terms.value("operation", type_.count, operation, (left, right))
+
+
+def invert(terms: Terms, bits: Term) -> Term:
+    if isinstance(bits, Constant):
+        return constant(bits.bits, ~bits.value)
+    return terms.negate(bits) if bits.bits == 1 else terms.node("not", bits.bits, None, (bits,))
+
+
+def equals(terms: Terms, term: Term, wanted: Term) -> Term:
+    """The condition that a term has a constant's value, whatever it was widened to first."""
+    if term.kind == "concat":
+        condition = TRUE
+        for piece, part in zip(pieces(term), terms.cut(wanted, term), strict=True):
+            condition = terms.both(condition, equals(terms, piece, part))
+        return condition
+    if term.literal:
+        return terms.map_leaves(term, _same, wanted)
+    return terms.value("operation", 1, Operation("icmp eq", f"i{term.bits}"), (term, wanted))
+
+
+def _same(leaf: Term, wanted: Term) -> Term:
+    return TRUE if leaf == wanted else FALSE
+
+
+def cast(terms: Terms, operation: Operation, given: Type, wanted: Type, term: Term) -> Term:
+    """A conversion between numbers, or a negation."""
+    name = operation.name
+    if isinstance(term, Constant):
+        values = (fold_cast(name, given.lane, wanted.lane, lane) for lane in _split(term, given))
+        if folded := _pack(values, wanted.lane.bits):
+            return folded
+    if given.kind == "int" and not operation.flags:
+        if name == "trunc":
+            return terms.slice(term, 0, wanted.bits)
+        if name == "zext":
+            return zero_extend(terms, term, wanted.bits)
+        if name == "sext":
+            return sign_extend(terms, term, wanted.bits)
+    return terms.value("operation", wanted.bits, operation, (term,))
+
+
+def zero_extend(terms: Terms, term: Term, bits: int) -> Term:
+    """Or cut short, where the term is wider."""
+    if bits <= term.bits:
+        return terms.slice(term, 0, bits)
+    return terms.concat((term, Constant(bits - term.bits, 0)))
+
+
+def sign_extend(terms: Terms, term: Term, bits: int) -> Term:
+    """Or cut short, where the term is wider."""
+    if bits <= term.bits:
+        return terms.slice(term, 0, bits)
+    top = pieces(term)[-1]
+    if isinstance(top, Constant):
+        return terms.concat((term, constant(bits - term.bits, top.signed >> top.bits)))
+    if term.kind == "operation" and term.head is _SIGN_EXTENSION:
+        term = term.parts[0]
+    return terms.node("operation", bits, _SIGN_EXTENSION, (term,))
+
+
+_SIGN_EXTENSION = Operation("sext")
+
+
+def _fold(
+    operation: Operation, type_: Type, bits: int, left: Constant, right: Constant
+) -> Constant | None:
+    pairs = zip(_split(left, type_), _split(right, type_), strict=True)
+    return _pack((fold_binary(operation, type_.lane, *pair) for pair in pairs), bits)
+
+
+def _split(vector: Constant, type_: Type) -> list[Constant]:
+    bits = type_.lane.bits
+    return [constant(bits, vector.value >> start) for start in range(0, vector.bits, bits)]
+
+
+def _pack(values: Iterable[int | None], bits: int) -> Constant | None:
+    total = width = 0
+    for value in values:
+        if value is None:
+            return None
+        total |= (value & ((1 << bits) - 1)) << width
+        width += bits
+    return Constant(width, total)

@@ -1,0 +1,323 @@
+"""What each instruction does: one reader for each opcode, from a template to an `Instruction`."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from ...lowering.ir.body import HOLE
+from ...lowering.ir.syntax import SYMBOL, UnreadableError, bracketed, split_list
+from ...lowering.ir.types import Type, Types
+from . import semantics
+from .folding import FLOATING, INTEGER
+from .memory import Access, Memory, Variable
+from .operands import Value, read_operand, read_operands, read_value, split_attributes
+from .terms import Constant, Operation, Term, Undefined
+
+FAST_MATH = frozenset({"nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc"})
+
+_FLAG = "|".join([*FAST_MATH, "fast", "nsw", "nuw", "nusw", "exact", "disjoint", "nneg"])
+_LINE = re.compile(
+    rf" +(?P<named>{HOLE} = )?(?:tail |notail )?(?P<opcode>[a-z]+)"
+    rf"(?P<flags>(?: (?:{_FLAG}|inbounds|samesign|volatile))*)(?: (?P<rest>.*))?"
+)
+_LABEL = re.compile(r"[-\w.$]+:")
+_ALIGNED = re.compile(r"(.+), align ([1-9]\d*)(?:, addrspace\((\d)\))?")
+_CALLEE = re.compile(rf"{SYMBOL}(\(.*\))(?: #\d+)?")
+_SWITCH = re.compile(rf"(.+), label {HOLE} \[((?: i\d+ [-\w]+, label {HOLE})*) \]")
+_NO_NAMED_TYPES = Types({})
+
+# Each predicate as one of a few: which one, whether the operands swap, whether it is negated.
+_PREDICATES = {
+    **{"icmp eq": ("eq", False, False), "icmp ne": ("eq", False, True)},
+    **{
+        f"icmp {sign}{relation}": (f"{sign}lt", relation in ("gt", "le"), relation[1] == "e")
+        for sign in "su"
+        for relation in ("lt", "gt", "le", "ge")
+    },
+    **{
+        f"fcmp {name}": (base, swap, name[0] == "u")
+        for names, base, swap in (
+            ("oeq une", "oeq", False),
+            ("one ueq", "one", False),
+            ("ord uno", "ord", False),
+            ("olt uge", "olt", False),
+            ("ogt ule", "olt", True),
+            ("ole ugt", "ole", False),
+            ("oge ult", "ole", True),
+        )
+        for name in names.split()
+    },
+}
+
+
+class Line(NamedTuple):
+    opcode: str
+    flags: frozenset[str]
+    rest: str
+    types: Types
+    text: str
+
+
+class Effect(NamedTuple):
+    """What a reader makes of a line. The machine calls `run(machine, detail, *operands)`."""
+
+    run: Callable[..., Term | None]
+    detail: Any
+    operands: Sequence[Value]
+    """With None for each hole, in the order of the text. Labels count."""
+
+
+class Instruction(NamedTuple):
+    role: str
+    """`step` for most. Else `label`, `blank`, `phi`, or the opcode that ends a block."""
+    run: Callable[..., Term | None]
+    detail: Any
+    operands: Sequence[Value] | None
+    """None where all are registers."""
+    named: bool
+    holes: int
+    """The name of the result included."""
+    flags: frozenset[str]
+
+
+_READERS: dict[str, Callable[[Line], Effect]] = {}
+_ROLES = ("phi", "br", "switch", "ret", "unreachable")
+
+
+def _reads(*opcodes: str) -> Callable[[Callable[[Line], Effect]], None]:
+    return lambda reader: _READERS.update(dict.fromkeys(opcodes, reader))
+
+
+def decode(template: str, types: Types) -> Instruction:
+    return _decode(template, types) if "%" in template else _decode_anywhere(template)
+
+
+@lru_cache(maxsize=1 << 14)
+def _decode_anywhere(template: str) -> Instruction:
+    return _decode(template, _NO_NAMED_TYPES)
+
+
+def _decode(template: str, types: Types) -> Instruction:
+    if not template or _LABEL.fullmatch(template):
+        role = "label" if template else "blank"
+        return Instruction(role, semantics.nothing, template[:-1], None, False, 0, frozenset())
+    parts = _LINE.fullmatch(template)
+    if not parts:
+        raise UnreadableError("an unknown line")
+    opcode, flags = parts["opcode"], frozenset(parts["flags"].split())
+    if opcode not in _READERS:
+        raise UnreadableError(f"the instruction {opcode[:16]}")
+    if "fast" in flags:
+        flags = flags - {"fast"} | FAST_MATH
+    if "volatile" in flags and opcode not in ("load", "store"):
+        raise UnreadableError("an unknown line")
+    text = template.strip().replace(HOLE, "%_")
+    run, detail, operands = _READERS[opcode](Line(opcode, flags, parts["rest"] or "", types, text))
+    named, registers = bool(parts["named"]), sum(value is None for value in operands)
+    if named + registers != template.count(HOLE):
+        raise UnreadableError("an unknown line")
+    role = opcode if opcode in _ROLES else "step"
+    mixed = operands if registers < len(operands) else None
+    return Instruction(role, run, detail, mixed, named, named + registers, flags & FAST_MATH)
+
+
+def _aligned(line: Line) -> re.Match[str]:
+    if parts := _ALIGNED.fullmatch(line.rest):
+        return parts
+    raise UnreadableError("an unknown line")
+
+
+@_reads("alloca")
+def _alloca(line: Line) -> Effect:
+    parts = _aligned(line)
+    variable = Variable(8 * line.types.parse(parts[1]).size, int(parts[2]))
+    return Effect(semantics.allocate, (variable, 32 if parts[3] == "5" else 64), ())
+
+
+@_reads("load", "store")
+def _access(line: Line) -> Effect:
+    if line.rest.startswith("atomic"):
+        raise UnreadableError("an atomic access")
+    parts = _aligned(line)
+    first, second = split_list(parts[1])
+    pointer = read_operand(second, line.types)
+    stored = read_operand(first, line.types) if line.opcode == "store" else None
+    type_ = stored.type if stored else line.types.parse(first)
+    volatile = line.opcode if "volatile" in line.flags else ""
+    access = Access(type_.bits, int(parts[2]), pointer.type.space, volatile, line.text)
+    if not stored:
+        return Effect(Memory.load, access, [pointer.value])
+    if type_.padding:
+        return Effect(semantics.store_padded, (access, type_), [stored.value, pointer.value])
+    return Effect(Memory.store, access, [stored.value, pointer.value])
+
+
+@_reads("getelementptr")
+def _address(line: Line) -> Effect:
+    first, *rest = split_list(line.rest)
+    type_ = line.types.parse(first)
+    pointer, *indices = (read_operand(item, line.types) for item in rest)
+    flags = line.flags | {"nusw"} if "inbounds" in line.flags else line.flags
+    offset, scales, values = 0, [], [pointer.value]
+    for position, index in enumerate(indices):
+        if position and type_.kind == "struct" and isinstance(index.value, Constant):
+            bits, type_ = type_.member(index.value.value)
+            offset += bits // 8
+            continue
+        if index.type.kind != "int" or pointer.type.kind != "pointer":
+            raise UnreadableError("a vector of addresses")
+        (type_,) = type_.members if position else (type_,)
+        if isinstance(index.value, Constant):
+            offset += index.value.signed * type_.size
+        else:
+            scales.append((type_.size, Operation("getelementptr", str(type_.size), flags)))
+            values.append(index.value)
+    return Effect(semantics.address, (offset, scales), values)
+
+
+def _pair(text: str, types: Types) -> tuple[Type, list[Value]]:
+    first, second = split_list(text)
+    left = read_operand(first, types)
+    return left.type, [left.value, read_value(second, left.type, types)]
+
+
+@_reads("frem", *(name for name in (*INTEGER, *FLOATING) if " " not in name))
+def _binary(line: Line) -> Effect:
+    type_, values = _pair(line.rest, line.types)
+    return Effect(semantics.binary, (Operation(line.opcode, type_.name, line.flags), type_), values)
+
+
+@_reads("icmp", "fcmp")
+def _comparison(line: Line) -> Effect:
+    predicate, _, rest = line.rest.partition(" ")
+    if f"{line.opcode} {predicate}" not in _PREDICATES:
+        raise UnreadableError("an unknown predicate")
+    base, swap, negate = _PREDICATES[f"{line.opcode} {predicate}"]
+    type_, values = _pair(rest, line.types)
+    name = f"i{type_.bits}" if type_.kind == "pointer" else type_.name
+    operation = Operation(f"{line.opcode} {base}", name, line.flags)
+    return Effect(semantics.comparison, (operation, type_, swap, negate), values)
+
+
+@_reads(
+    *("trunc", "zext", "sext", "fptrunc", "fpext", "fptoui", "fptosi", "uitofp", "sitofp"),
+    *("bitcast", "ptrtoint", "ptrtoaddr", "inttoptr", "addrspacecast"),
+)
+def _cast(line: Line) -> Effect:
+    before, _, after = line.rest.rpartition(" to ")
+    given, _, value = read_operand(before, line.types)
+    wanted = line.types.parse(after)
+    operation = Operation(line.opcode, f"{given.name} to {wanted.name}", line.flags)
+    if line.opcode == "addrspacecast" and not {given.space, wanted.space} <= {0, 1, 4}:
+        return Effect(semantics.change_space, (operation, wanted.bits), [value])
+    if line.opcode == "bitcast" or "pointer" in (given.lane.kind, wanted.lane.kind):
+        if given.bits != wanted.bits and (wanted.kind == "vector" or line.opcode == "bitcast"):
+            raise UnreadableError("a cast between sizes")
+        return Effect(semantics.resize, wanted.bits, [value])
+    return Effect(semantics.cast, (operation, given, wanted), [value])
+
+
+@_reads("fneg")
+def _negation(line: Line) -> Effect:
+    type_, _, value = read_operand(line.rest, line.types)
+    operation = Operation("fneg", type_.name, line.flags)
+    return Effect(semantics.cast, (operation, type_, type_), [value])
+
+
+@_reads("select", "extractelement", "insertelement")
+def _by_lanes(line: Line) -> Effect:
+    operands = read_operands(line.rest, line.types)
+    run = {
+        "select": semantics.select,
+        "extractelement": semantics.extract_lane,
+        "insertelement": semantics.insert_lane,
+    }[line.opcode]
+    return Effect(run, operands[0].type.count, [operand.value for operand in operands])
+
+
+@_reads("shufflevector")
+def _shuffle(line: Line) -> Effect:
+    operands = read_operands(line.rest, line.types)
+    counts = operands[0].type.count, operands[2].type.count
+    return Effect(semantics.shuffle, counts, [operand.value for operand in operands])
+
+
+@_reads("extractvalue", "insertvalue")
+def _member(line: Line) -> Effect:
+    items = split_list(line.rest)
+    count = 1 if line.opcode == "extractvalue" else 2
+    operands = [read_operand(item, line.types) for item in items[:count]]
+    offset, type_ = 0, operands[0].type
+    for index in items[count:]:
+        inner, type_ = type_.member(int(index))
+        offset += inner
+    run = semantics.extract_member if count == 1 else semantics.insert_member
+    return Effect(run, (offset, type_.bits), [operand.value for operand in operands])
+
+
+@_reads("fence")
+def _fence(line: Line) -> Effect:
+    return Effect(semantics.fence, line.rest, ())
+
+
+@_reads("call")
+def _call(line: Line) -> Effect:
+    result, rest = line.types.read(split_attributes(line.rest)[1])
+    callee = _CALLEE.fullmatch(rest)
+    if not callee:
+        raise UnreadableError("an indirect or variadic call")
+    inside, after = bracketed(callee[2])
+    if after:
+        raise UnreadableError("an unknown line")
+    name, operands = callee[1].strip('"'), read_operands(inside, line.types)
+    values = [operand.value for operand in operands]
+    family = ".".join(name.split(".")[:2])
+    if family in ("llvm.memcpy", "llvm.memmove", "llvm.memset"):
+        *places, length, volatile = operands
+        if not (isinstance(length.value, Constant) and isinstance(volatile.value, Constant)):
+            raise UnreadableError("a copy of unknown length")
+        bits, kind = 8 * length.value.value, "copy" if volatile.value.value else ""
+        accesses = [Access(bits, at.align, at.type.space, kind, line.text) for at in places]
+        run = semantics.fill if family == "llvm.memset" else semantics.copy
+        return Effect(run, accesses, values[:2])
+    if family == "llvm.lifetime":
+        return Effect(semantics.forget, None, values[-1:])
+    return Effect(semantics.call, (Operation(name, "", line.flags), result.bits), values)
+
+
+@_reads("phi")
+def _phi(line: Line) -> Effect:
+    type_, rest = line.types.read(line.rest)
+    values: list[Value] = []
+    for incoming in split_list(rest):
+        value, _ = split_list(bracketed(incoming)[0])
+        values += (read_value(value, type_, line.types), None)
+    return Effect(semantics.nothing, None, values)
+
+
+@_reads("br")
+def _branch(line: Line) -> Effect:
+    *condition, last = split_list(line.rest)
+    if last != f"label {HOLE}" or condition[1:] != [last] * bool(condition):
+        raise UnreadableError("an unknown line")
+    values = [read_operand(condition[0], line.types).value, None] if condition else []
+    return Effect(semantics.nothing, None, [*values, None])
+
+
+@_reads("switch")
+def _switch(line: Line) -> Effect:
+    parts = _SWITCH.fullmatch(line.rest)
+    if not parts:
+        raise UnreadableError("an unknown line")
+    cases = parts[2].split(f", label {HOLE}")[:-1]
+    numbers = [read_operand(case.strip(), line.types).value for case in cases]
+    tested = read_operand(parts[1], line.types).value
+    return Effect(semantics.nothing, numbers, [tested, *[None] * (1 + len(cases))])
+
+
+@_reads("ret", "unreachable")
+def _return(line: Line) -> Effect:
+    if line.rest == ("void" if line.opcode == "ret" else ""):
+        return Effect(semantics.nothing, None, [Undefined(0)])
+    return Effect(semantics.nothing, None, [read_operand(line.rest, line.types).value])

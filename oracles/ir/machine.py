@@ -1,0 +1,290 @@
+"""Execute a function on symbolic arguments, through every path at once.
+
+Calls are followed, so it does not matter how the two sides pass values. Paths merge where they
+meet. A loop's body runs with a `carried` node in each cell that it changes, and a *recurrence* says
+what that node holds on entry and on the next trip. After the loop, the node stands for its value on
+the last trip.
+"""
+
+import re
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from ...lowering.ir.loops import Loop
+from ...lowering.ir.syntax import UnreadableError, split_list
+from .arithmetic import equals
+from .memory import WORLD, Memory, State, Variable, merge
+from .operands import Deferred, alignment, read_value
+from .program import Block, Program, Programs, Use
+from .semantics import without_padding
+from .terms import FALSE, UNBOUNDED, Constant, Node, Term, Terms, Undefined, UnprovenError
+
+MAX_STEPS = 100_000
+MAX_DEPTH = 32
+MAX_PASSES = 6
+
+_RETURN = "the return"
+_GLOBAL = re.compile(
+    r"(?:(?:private|internal|external|linkonce_odr|weak_odr|dso_local|hidden|protected"
+    r"|(?:local_)?unnamed_addr) )*(?:addrspace\((\d)\) )?(externally_initialized )?"
+    r"(global|constant) (.*)"
+)
+
+Pending = dict[str, State]
+"""The state that waits at each block."""
+
+
+class Recurrence(NamedTuple):
+    loop: Node
+    """Its parts are the conditions for entering and for going round again."""
+    first: Term
+    next: Term
+
+
+class Registers(dict[Use, Any]):
+    """A frame's registers. Any other key is a constant, and stands for itself."""
+
+    machine: "Machine"
+
+    def __missing__(self, use: Use) -> Term:
+        if use is None or isinstance(use, str):
+            raise UnreadableError("a value that is not defined")
+        return self.machine.resolve(use)
+
+
+@dataclass(slots=True)
+class Frame:
+    program: Program
+    registers: Registers
+    first_local: int
+    carried: dict[str, dict[Hashable, int]] = field(default_factory=dict)
+    """The cells that each loop is known to change, with their widths."""
+
+
+class Machine(Memory):
+    def __init__(self, programs: Programs, *, heed_volatile: bool) -> None:
+        super().__init__(Terms(), heed_volatile=heed_volatile)
+        self.programs = programs
+        self.functions: dict[str, Program] = {}
+        self.frames: list[Frame] = []
+        self.locals: list[Term] = []
+        self.recurrences: dict[Term, Recurrence] = {}
+        self.image_calls: list[Term] = []
+        self.alignments: dict[Term, int] = {}
+        """Of each symbol."""
+        self._globals: dict[str, Term] = {}
+        self._steps = self._depth = 0
+
+    def program(self, name: str) -> Program:
+        if name not in self.functions:
+            self.functions[name] = self.programs.read(name)
+        return self.functions[name]
+
+    def enter(self, name: str) -> Term:
+        """Run a function on unknown arguments, and give its result."""
+        signature = self.program(name).signature
+        arguments: list[Term] = []
+        for position, parameter in enumerate(signature.parameters):
+            argument = Node("argument", UNBOUNDED, position, ())
+            bits = (parameter.referent or parameter.type).bits
+            arguments.append(self.terms.slice(argument, 0, bits))
+            if parameter.referent:
+                pointer = self.allocate(Variable(bits, parameter.align), parameter.type.bits)
+                self.cells[pointer.parts[0]], arguments[-1] = arguments[-1], pointer
+        return without_padding(self.terms, signature.result.type, self.call(name, arguments))
+
+    def call(self, name: str, arguments: Sequence[Term]) -> Term:
+        program = self.program(name)
+        names = [parameter.name for parameter in program.signature.parameters]
+        frame = Frame(program, Registers(zip(names, arguments, strict=True)), len(self.locals))
+        frame.registers.machine = self
+        self.frames.append(frame)
+        self._depth += 1
+        if self._depth > MAX_DEPTH:
+            raise UnprovenError("recursion")
+        pending = {next(iter(program.blocks)): State(self.guard, self.cells)}
+        self._run(program.schedule, frame, pending)
+        if _RETURN not in pending:
+            raise UnprovenError("a function that never returns")
+        self._depth -= 1
+        del self.locals[frame.first_local :]
+        self.guard, self.cells = pending[_RETURN]
+        return self.terms.given(self.cells.pop(_RETURN), self.guard)
+
+    def resolve(self, value: Term | Deferred) -> Term:
+        return value(self) if callable(value) else value
+
+    def evaluate(self, expression: str) -> Term:
+        """A constant expression, spelled as an instruction."""
+        instruction = self.programs.instructions[f" {expression}"]
+        operands = [value for value in instruction.operands or () if value is not None]
+        result = instruction.run(self, instruction.detail, *map(self.resolve, operands))
+        if result is None:
+            raise UnreadableError("an unknown constant")
+        return result
+
+    def address_of(self, name: str) -> Term:
+        if name not in self._globals:
+            self._globals[name] = self._define(name)
+        return self._globals[name]
+
+    def _define(self, name: str) -> Term:
+        types = self.programs.module.types
+        parts = _GLOBAL.fullmatch(self.programs.module.globals.get(name, ""))
+        if not parts:
+            raise UnreadableError("a function's address, or an unknown kind of global")
+        space, set_by_host, mutability, rest = parts.groups()
+        definition, *options = split_list(rest)
+        type_, text = types.read(definition)
+        value = read_value(text, type_, types) if text else None
+        contents = () if value is None else (self.resolve(value),)
+        bits, align = 32 if space == "3" else 64, alignment(" ".join(options))
+        # Only one path may keep an initial value in a constant, or each under its own name.
+        if contents and mutability == "constant" and not set_by_host:
+            pointer = self.allocate(Variable(type_.bits, align), bits)
+            self.constants[pointer.parts[0]] = contents[0]
+            return pointer
+        symbol = Node("symbol", 0, (name, space, mutability, set_by_host), contents)
+        self.alignments[symbol] = align
+        return self.terms.node("pointer", bits, 0, (symbol,))
+
+    def _run(self, steps: Sequence[str | Loop], frame: Frame, pending: Pending) -> None:
+        blocks, registers = frame.program.blocks, frame.registers
+        read = registers.__getitem__
+        for label in steps:
+            if not isinstance(label, str):
+                if label.header in pending:
+                    self._loop(label, frame, pending)
+                continue
+            if label not in pending:
+                continue
+            self.guard, self.cells = state = pending.pop(label)
+            block = blocks[label]
+            for name, _ in block.phis:
+                registers[name] = self.terms.given(self.cells.pop(name), self.guard)
+            for run, detail, name, uses in block.steps:
+                registers[name] = run(self, detail, *map(read, uses))
+            self._steps += len(block.steps) + 1
+            if self._steps > MAX_STEPS:
+                raise UnprovenError("too long a program")
+            if block.steps:
+                state = State(self.guard, self.cells)
+            if block.ending == "jump":
+                self._send(state, label, block.targets[0], frame, pending)
+            else:
+                self._leave(block, label, frame, pending)
+
+    def _leave(self, block: Block, label: str, frame: Frame, pending: Pending) -> None:
+        tested = frame.registers[block.tested]
+        if block.ending == "unreachable":
+            raise UnprovenError("a path that ends in a trap or in undefined behaviour")
+        if block.ending == "ret":
+            for root in self.locals[frame.first_local :]:
+                self.cells.pop(root, None)
+            self.cells[_RETURN] = tested
+            self._wait(State(self.guard, self.cells), _RETURN, pending)
+            return
+        guards = self._guards(block, tested)
+        for target, guard in guards.items():
+            cells = dict(self.cells) if len(guards) > 1 else self.cells
+            self._send(State(guard, cells), label, target, frame, pending)
+
+    def _guards(self, block: Block, tested: Term) -> dict[str, Term]:
+        """The condition for going on to each target that can be reached."""
+        terms = self.terms
+        if block.ending == "br":
+            tests, default = [(tested, block.targets[0])], block.targets[1]
+        else:
+            cases: list[tuple[Constant, str]] = sorted(
+                zip(block.cases, block.targets[1:], strict=True), key=lambda case: case[0].value
+            )
+            tests = [(equals(terms, tested, number), target) for number, target in cases]
+            default = block.targets[0]
+        guards: dict[str, Term] = {}
+        rest = self.guard
+        for test, target in tests:
+            guards[target] = terms.either(guards.get(target, FALSE), terms.both(test, rest))
+            rest = terms.choose(test, FALSE, rest)
+        guards[default] = terms.either(guards.get(default, FALSE), rest)
+        return {target: guard for target, guard in guards.items() if guard != FALSE}
+
+    def _send(self, state: State, label: str, target: str, frame: Frame, pending: Pending) -> None:
+        # A phi is a cell on the way to its block, so that it merges and is carried like any other.
+        for name, values in frame.program.blocks[target].phis:
+            state.cells[name] = frame.registers[values[label]]
+        self._wait(state, target, pending)
+
+    def _wait(self, state: State, target: str, pending: Pending) -> None:
+        pending[target] = merge(self.terms, pending[target], state) if target in pending else state
+
+    def _loop(self, loop: Loop, frame: Frame, pending: Pending) -> None:
+        entry = pending.pop(loop.header)
+        while loop.header not in frame.carried:
+            mark = self._mark()
+            back, exits = self._trip(loop, frame, entry)
+            if back.guard == FALSE:
+                break
+            changed = self._changes(entry, back)
+            if not exits and any(_steps_through_array(cell, entry, back) for cell in changed):
+                entry = back
+            else:
+                self._forget_since(mark)
+                frame.carried[loop.header] = changed
+        else:
+            exits = self._any_trip(loop, frame, entry)
+        for target, state in exits.items():
+            self._wait(state, target, pending)
+
+    def _any_trip(self, loop: Loop, frame: Frame, entry: State) -> Pending:
+        terms, carried = self.terms, frame.carried[loop.header]
+        for _ in range(MAX_PASSES):
+            mark = self._mark()
+            nodes = {cell: Node("carried", bits, None, ()) for cell, bits in carried.items()}
+            values = {cell: terms.atom(n) if n.bits == 1 else n for cell, n in nodes.items()}
+            start = State(entry.guard, entry.cells | values)
+            back, exits = self._trip(loop, frame, start)
+            changed = self._changes(start, back)
+            if changed.keys() <= carried.keys():
+                whole = Node("loop", 0, None, (entry.guard, back.guard))
+                for cell, node in nodes.items():
+                    first, next_ = (self._held(state, cell, node.bits) for state in (entry, back))
+                    self.recurrences[node] = Recurrence(whole, first, next_)
+                return exits
+            carried |= changed
+            self._forget_since(mark)
+        raise UnprovenError("a loop that does not settle")
+
+    def _trip(self, loop: Loop, frame: Frame, start: State) -> tuple[State, Pending]:
+        """The state that comes round to the header again, and those that leave."""
+        pending = {loop.header: State(start.guard, dict(start.cells))}
+        self._run(loop.steps, frame, pending)
+        return pending.pop(loop.header, State(FALSE, start.cells)), pending
+
+    def _held(self, state: State, cell: Hashable, bits: int) -> Term:
+        return self.terms.given(state.cells.get(cell) or Undefined(bits), state.guard)
+
+    def _changes(self, start: State, back: State) -> dict[Hashable, int]:
+        before = State(back.guard, start.cells)
+        return {
+            cell: value.bits
+            for cell, value in (start.cells | back.cells).items()
+            if start.cells.get(cell) is not back.cells.get(cell)
+            and self._held(before, cell, value.bits) != self._held(back, cell, value.bits)
+        }
+
+    def _mark(self) -> tuple[int, int]:
+        return len(self.image_calls), len(self.volatiles)
+
+    def _forget_since(self, mark: tuple[int, int]) -> None:
+        del self.image_calls[mark[0] :], self.volatiles[mark[1] :]
+
+
+def _steps_through_array(cell: Hashable, entry: State, back: State) -> bool:
+    """Whether this is a loop of the compiler's own, which each path writes its way. We unroll it."""
+    before, after = entry.cells.get(cell), back.cells.get(cell)
+    if not (before and after) or cell == WORLD:
+        return False
+    if isinstance(cell, str) and isinstance(after, Constant):
+        return True
+    return before.kind == after.kind == "pointer" and before.parts == after.parts

@@ -1,0 +1,190 @@
+"""What the paths that reach one place in a function have done to memory.
+
+Each local variable is a *cell* that holds one term. All other memory is the *world*, one more cell,
+which holds the chain of effects so far. A load from it is a slice of a `memory` node, which stands
+for all the bytes from one base on, after one such chain.
+"""
+
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from .pointers import take_apart
+from .terms import TRUE, UNBOUNDED, Node, Term, Terms, Undefined, UnprovenError
+
+WORLD = "the world"
+
+Cells = dict[Hashable, Term]
+
+
+class State(NamedTuple):
+    guard: Term
+    """The condition under which control gets here."""
+    cells: Cells
+
+
+class Access(NamedTuple):
+    """What an instruction says of a load or a store, beside where."""
+
+    bits: int
+    align: int
+    space: int
+    volatile: str
+    """Empty, or the kind of volatile access: load, store or copy."""
+    text: str
+
+
+class Variable(NamedTuple):
+    """The head of an `object`."""
+
+    bits: int
+    align: int
+
+
+class Memory:
+    def __init__(self, terms: Terms, *, heed_volatile: bool) -> None:
+        self.terms = terms
+        self.guard: Term = TRUE
+        self.cells: Cells = {WORLD: Node("start", 0, None, ())}
+        self.constants: dict[Term, Term] = {}
+        """The contents of each object that is never written."""
+        self.claims: dict[Term, dict[tuple[int, int], Access]] = {}
+        """For each base in the world, the offset and alignment of each access."""
+        self.misaligned: list[Access] = []
+        """Those that claim more than their local variable has."""
+        self.volatiles: list[tuple[Term, Access]] = []
+        """Each with its guard."""
+        self._heed_volatile = heed_volatile
+
+    def world(self) -> Term:
+        return self.terms.given(self.cells[WORLD], self.guard)
+
+    def affect(self, kind: str, head: Hashable, parts: tuple[Term, ...]) -> Node:
+        effect = self.cells[WORLD] = self.terms.node(kind, 0, head, (self.world(), *parts))
+        return effect
+
+    def allocate(self, variable: Variable, pointer_bits: int) -> Node:
+        return Node("pointer", pointer_bits, 0, (Node("object", 0, variable, ()),))
+
+    def load(self, access: Access, pointer: Term) -> Term:
+        # Most loads are of a whole variable, so that case comes first and makes no call.
+        if pointer.kind == "pointer":
+            value = self.cells.get(pointer.parts[0])
+            if (
+                value is not None
+                and value.bits == access.bits
+                and access.align <= pointer.parts[0].head.align
+                and not (pointer.head or access.volatile)
+            ):
+                varies = value.kind == "choice" or value.kind == "concat"
+                return self.terms.given(value, self.guard) if varies else value
+        if access.volatile:
+            self._touch(access, pointer, ())
+        return self.terms.given(self._read(access, pointer), self.guard)
+
+    def store(self, access: Access, value: Term, pointer: Term) -> None:
+        if access.volatile:
+            self._touch(access, pointer, (value,))
+        self._write(access, value, pointer)
+
+    def _touch(self, access: Access, pointer: Term, stored: tuple[Term, ...]) -> None:
+        self.volatiles.append((self.guard, access))
+        if self._heed_volatile:
+            place = self.terms.map_leaves(pointer, self._place, access.space)
+            self.affect("volatile", (access.volatile, access.bits), (place, *stored))
+
+    def _place(self, pointer: Term, space: int) -> Term:
+        base, offset = take_apart(pointer)
+        outside = () if base[0].kind == "object" else (self._base(base, space),)
+        return self.terms.node("place", 0, offset, outside)
+
+    def _read(self, access: Access, pointer: Term) -> Term:
+        terms = self.terms
+        if pointer.kind == "choice":
+            atom, yes, no = pointer.parts
+            return terms.choose(terms.atom(atom), self._read(access, yes), self._read(access, no))
+        base, offset = take_apart(pointer)
+        if base[0].kind != "object":
+            place = self._claim(access, base, offset)
+            everything = terms.node("memory", UNBOUNDED, None, (self.world(), place))
+            return terms.slice(everything, 8 * offset, access.bits)
+        whole = self._contents(access, base, offset)
+        if len(base) == 1:
+            return terms.slice(whole, 8 * offset, access.bits)
+        indexed = terms.node(
+            "elements", UNBOUNDED, None, (terms.given(whole, self.guard), *base[1:])
+        )
+        return terms.slice(indexed, 8 * offset, access.bits)
+
+    def _write(self, access: Access, value: Term, pointer: Term) -> None:
+        if pointer.kind == "choice":
+            self._write_either(access, value, pointer)
+            return
+        base, offset = take_apart(pointer)
+        root, terms = base[0], self.terms
+        if root.kind != "object":
+            self._write_world(self._claim(access, base, offset), offset, value)
+        elif root in self.constants:
+            raise UnprovenError("a store to a constant")
+        elif value.bits == root.head.bits and access.align <= root.head.align and not offset:
+            self.cells[root] = value
+        elif len(base) == 1:
+            whole = self._contents(access, base, offset)
+            self.cells[root] = terms.replace(whole, 8 * offset, value)
+        else:
+            whole = terms.given(self._contents(access, base, offset), self.guard)
+            self.cells[root] = terms.node("update", whole.bits, offset, (whole, value, *base[1:]))
+
+    def _write_either(self, access: Access, value: Term, pointer: Term) -> None:
+        atom, yes, no = pointer.parts
+        before = self.cells
+        self.cells = dict(before)
+        self._write(access, value, yes)
+        written, self.cells = self.cells, before
+        self._write(access, value, no)
+        self.cells = merge_cells(self.terms, self.terms.atom(atom), written, self.cells)
+
+    def _write_world(self, base: Term, offset: int, value: Term) -> None:
+        last = self.world()
+        # One path copies a struct whole where the other copies each field.
+        if last.kind == "store" and last.parts[1] is base:
+            earlier, _, stored = last.parts
+            if 8 * last.head + stored.bits == 8 * offset:
+                self.cells[WORLD], offset = earlier, last.head
+                value = self.terms.concat((stored, value))
+        self.affect("store", offset, (base, value))
+
+    def _contents(self, access: Access, base: tuple[Term, ...], offset: int) -> Term:
+        root = base[0]
+        bits, align = root.head
+        if len(base) == 1:
+            if offset < 0 or 8 * offset + access.bits > bits:
+                raise UnprovenError("an access outside a variable")
+            if access.align > align or offset % access.align:
+                self.misaligned.append(access)
+        return self.cells.get(root) or self.constants.get(root) or Undefined(bits)
+
+    def _base(self, base: tuple[Term, ...], space: int) -> Term:
+        flat = base[0].kind == "symbol" or space in (1, 4)
+        return self.terms.node("base", 0, 0 if flat else space, base)
+
+    def _claim(self, access: Access, base: tuple[Term, ...], offset: int) -> Term:
+        node = self._base(base, access.space)
+        self.claims.setdefault(node, {})[offset, access.align] = access
+        return node
+
+
+def merge_cells(terms: Terms, condition: Term, yes: Cells, no: Cells) -> Cells:
+    merged = dict(no)
+    for cell, value in yes.items():
+        other = no.get(cell)
+        if other is not value:
+            merged[cell] = terms.choose(condition, value, other or Undefined(value.bits))
+    for cell in [cell for cell in no if cell not in yes]:
+        merged[cell] = terms.choose(condition, Undefined(no[cell].bits), no[cell])
+    return merged
+
+
+def merge(terms: Terms, first: State, second: State) -> State:
+    guard = terms.either(first.guard, second.guard)
+    condition = terms.given(first.guard, guard)
+    return State(guard, merge_cells(terms, condition, first.cells, second.cells))

@@ -1,0 +1,65 @@
+"""Addresses, as a root with scaled indices and a constant offset.
+
+The *root* is an `object` (a local variable), a `symbol` (a global) or any other term. A `pointer`
+node has the offset in bytes as its head, and the root and each `index` as its parts. Its width
+follows the address space, so that a cast of the address of an object or a symbol changes no more.
+"""
+
+from .terms import FALSE, TRUE, Constant, Operation, Term, Terms, constant
+
+NAMED_ROOTS = ("object", "symbol")
+
+
+def take_apart(pointer: Term) -> tuple[tuple[Term, ...], int]:
+    """The root with its indices, and the offset."""
+    return (pointer.parts, pointer.head) if pointer.kind == "pointer" else ((pointer,), 0)
+
+
+def advance(pointer: Term, terms: Terms, offset: int, indices: tuple[Term, ...]) -> Term:
+    if pointer.kind == "choice":
+        return terms.map_leaves(pointer, advance, terms, offset, indices)
+    base, start = take_apart(pointer)
+    base += indices
+    if len(base) == 1 and not start + offset and base[0].kind not in NAMED_ROOTS:
+        return base[0]
+    return terms.node("pointer", pointer.bits, start + offset, base)
+
+
+def change_space(pointer: Term, terms: Terms, operation: Operation, bits: int) -> Term:
+    """A cast between address spaces that do not share their addresses."""
+    if pointer.kind == "pointer" and pointer.parts[0].kind in NAMED_ROOTS:
+        return terms.node("pointer", bits, pointer.head, pointer.parts)
+    if pointer.kind == "choice":
+        return terms.map_leaves(pointer, change_space, terms, operation, bits)
+    return terms.node("operation", bits, operation, (pointer,))
+
+
+def _is_named(pointer: Term) -> bool:
+    return pointer.kind == "pointer" and pointer.parts[0].kind in NAMED_ROOTS
+
+
+def distance(terms: Terms, left: Term, right: Term) -> Term | None:
+    """The bytes between two places in one variable, in terms that leave the variable out."""
+    if not (_is_named(left) and _is_named(right) and left.parts[0] is right.parts[0]):
+        return None
+    if left.parts == right.parts:
+        return constant(left.bits, left.head - right.head)
+    return terms.node("distance", left.bits, None, (_within(terms, left), _within(terms, right)))
+
+
+def _within(terms: Terms, pointer: Term) -> Term:
+    return terms.node("pointer", pointer.bits, pointer.head, pointer.parts[1:])
+
+
+def compare_pointers(terms: Terms, name: str, left: Term, right: Term) -> Term | None:
+    """The condition, where it does not depend on where a local variable lies."""
+    for pointer, other in ((left, right), (right, left)):
+        local = pointer.kind == "pointer" and pointer.parts[0].kind == "object"
+        if local and name == "icmp eq" and other == Constant(64, 0):
+            return FALSE
+    if not (_is_named(left) and _is_named(right) and left.parts[0] is right.parts[0]):
+        return None
+    if left.parts == right.parts:
+        holds = left.head == right.head if name == "icmp eq" else left.head < right.head
+        return TRUE if holds else FALSE
+    return terms.value("order", 1, name, (_within(terms, left), _within(terms, right)))

@@ -1,0 +1,187 @@
+"""Compare what the two sides promise the optimiser: flags, attributes, alignment and volatile.
+
+A promise that only CIR makes lets the optimiser do what classic forbids, and is a mismatch. One that
+only classic makes is a hint.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from ...corpus.verdict import Symptom
+from .difference import hint, instruction_of, mismatch
+from .instructions import FAST_MATH
+from .machine import Machine
+from .memory import Access
+from .program import Program
+from .proof import Pair, Proof
+from .signature import Parameter, Signature
+from .terms import Term, likelihood
+
+Doubt = str
+"""A reason to leave a function unproven."""
+
+_NO_MEANING = re.compile(
+    r"(?:alwaysinline|inlinehint|noinline|optnone|optsize|minsize|cold|hot|nounwind|norecurse"
+    r'|mustprogress|uwtable.*|"(?:no-trapping-math|stack-protector-buffer-size|frame-pointer)".*)'
+)
+_MODE = re.compile(r'denormal_fpenv|"denormal-fp-math(?:-f32)?"|"amdgpu-(?:ieee|dx10-clamp)"')
+_PROMISE = re.compile(r'noreturn|speculatable|memory|noalias|nofpclass|"no-\w+(?:-zeros)?-fp-math"')
+_DESCRIPTIVE = frozenset({"dbg", "tbaa", "tbaa.struct", "llvm.loop", "srcloc", "prof"})
+_EXTENSIONS = ("signext", "zeroext", "inreg")
+
+
+def operations(proof: Proof) -> Iterator[Symptom]:
+    """What the proof's near misses come to. Only a whole proof vouches for a mismatch."""
+    lost: dict[str, Pair] = {}
+    for pair in proof.near_misses:
+        ours, theirs = (node.head for node in pair)
+        if ours.name != theirs.name:
+            yield mismatch(f"{ours.name} becomes {theirs.name}", *_instructions(proof, pair))
+        elif added := theirs.flags - ours.flags:
+            signature = f"only CIR puts {' '.join(sorted(added))} on {_family(ours.name)}"
+            yield mismatch(signature, *_instructions(proof, pair), names_cause=True)
+        elif ours.name == "getelementptr":
+            lost.setdefault("CIR leaves inbounds off an address", pair)
+        elif ours.flags - theirs.flags - FAST_MATH:
+            lost.setdefault("CIR leaves nsw, nuw or exact off integer arithmetic", pair)
+    for signature, pair in lost.items():
+        yield hint(signature, *(_spelled(node) for node in pair))
+
+
+def _instructions(proof: Proof, pair: Pair) -> tuple[str, str]:
+    return instruction_of(proof.classic, pair[0]), instruction_of(proof.cir, pair[1])
+
+
+def _spelled(node: Term) -> str:
+    return " ".join((node.head.name, *sorted(node.head.flags)))
+
+
+def _family(name: str) -> str:
+    """Without an intrinsic's types, and with what one piece of a compiler lowers under one name."""
+    if name.startswith("llvm.amdgcn.image."):
+        return "an image call"
+    return re.sub("min|max", "min/max", re.sub(r"\.(?:v\d+)?(?:[ifp]|bf)\d+", "", name))
+
+
+def notes(classic: Machine, cir: Machine) -> Iterator[Symptom | Doubt]:
+    """The flags and the metadata that terms do not carry."""
+    ours, theirs = (
+        {note for program in machine.functions.values() for note in program.notes}
+        for machine in (classic, cir)
+    )
+    if theirs - ours - _DESCRIPTIVE:
+        yield "metadata or flags that only CIR has"
+    if ours & FAST_MATH:
+        counts = [_fast_calls(machine) for machine in (classic, cir)]
+        if (ours - theirs) & FAST_MATH or counts[0] > counts[1]:
+            flags = (" ".join(sorted(side & FAST_MATH)) for side in (ours, theirs))
+            yield hint("CIR drops fast-math flags", *flags)
+
+
+def _fast_calls(machine: Machine) -> int:
+    flagged = re.compile(rf" = \w+ (?:fast|{'|'.join(FAST_MATH)}) ")
+    return sum(len(flagged.findall(p.function.body or "")) for p in machine.functions.values())
+
+
+def attributes(classic: Program, cir: Program) -> Iterator[Symptom | Doubt]:
+    ours, theirs = classic.signature, cir.signature
+    yield from _function_attributes(ours.attributes, theirs.attributes)
+    headers = [f"{p.function.prefix}@{p.function.name}({p.function.suffix}" for p in (classic, cir)]
+    if ours.kernel != theirs.kernel:
+        yield mismatch("only one path makes a function a kernel", *headers, names_cause=True)
+    pairs = zip((ours.result, *ours.parameters), (theirs.result, *theirs.parameters), strict=False)
+    if ours.kernel and any(a.type.space == 1 and b.type.name == "ptr" for a, b in pairs):
+        yield hint("CIR's kernel pointers are generic, not global", *headers)
+    if not ours.kernel and not same_convention(ours, theirs):
+        yield hint("CIR passes a device function's arguments another way", *headers)
+    elif added := _promises(theirs) - _promises(ours):
+        signature = f"only CIR marks a parameter or result {min(added)[1]}"
+        yield mismatch(signature, *headers, names_cause=True)
+
+
+def same_convention(ours: Signature, theirs: Signature) -> bool:
+    return _convention(ours) == _convention(theirs)
+
+
+def _convention(signature: Signature) -> list[object]:
+    return [_passing(parameter) for parameter in (signature.result, *signature.parameters)]
+
+
+def _passing(parameter: Parameter) -> object:
+    extended = [word for word in _EXTENSIONS if word in parameter.attributes]
+    return parameter.type.name, bool(parameter.referent), extended
+
+
+def _promises(signature: Signature) -> set[tuple[int, str]]:
+    return {
+        (position, found[0])
+        for position, parameter in enumerate((signature.result, *signature.parameters))
+        for found in _PROMISE.finditer(parameter.attributes)
+    }
+
+
+@lru_cache(maxsize=256)
+def _function_attributes(ours: frozenset[str], theirs: frozenset[str]) -> list[Symptom | Doubt]:
+    found: list[Symptom | Doubt] = []
+    both = [" ".join(sorted(side)) for side in (ours, theirs)]
+    for word in sorted(ours ^ theirs):
+        promise = _PROMISE.match(word)
+        if mode := _MODE.match(word):
+            signature = f"the function attribute {mode[0]} differs"
+            found.append(mismatch(signature, *both, names_cause=True))
+        elif promise and not any(other.startswith(promise[0]) for other in ours):
+            found.append(
+                mismatch(f"only CIR marks a function {promise[0]}", *both, names_cause=True)
+            )
+        elif promise and word in ours:
+            found.append(hint(f"CIR leaves {promise[0]} off a function", *both))
+        elif not _NO_MEANING.fullmatch(word):
+            found.append(f"the function attribute {re.split('[=(]', word)[0][:40]}")
+    return found
+
+
+def alignments(proof: Proof) -> Iterator[Symptom | Doubt]:
+    classic, cir = proof.classic, proof.cir
+    if cir.misaligned and not classic.misaligned:
+        signature = "an access claims more alignment than its variable has"
+        yield mismatch(signature, "no such access", cir.misaligned[0].text)
+    partners: dict[Term, dict[tuple[int, int], Access]] = {}
+    for ours, theirs in proof.bases:
+        partners.setdefault(theirs, {}).update(classic.claims.get(ours, {}))
+    for base, known in partners.items():
+        facts = list(known)
+        if len(base.parts) == 1 and base.parts[0] in cir.alignments:
+            facts.append((0, cir.alignments[base.parts[0]]))
+        for (offset, align), access in cir.claims.get(base, {}).items():
+            if (offset, align) in known or any(
+                most >= align and (offset - at) % align == 0 for at, most in facts
+            ):
+                continue
+            same = [a for (at, _), a in known.items() if at == offset and a.bits == access.bits]
+            if same:
+                yield mismatch("an access claims more alignment", same[0].text, access.text)
+            else:
+                yield "an alignment that classic does not claim"
+
+
+def lost_volatile(classic: Machine, cir: Machine) -> Symptom | None:
+    """For two runs that match but for what is volatile, so that their guards mean the same."""
+    ours, theirs = _volatile_bits(classic), _volatile_bits(cir)
+    for kind, bits in ours.items():
+        # A copy may stand for loads and stores, or they for it.
+        others = [other for other in theirs if "copy" in (kind, other) and other != kind]
+        if bits > theirs[kind] and all(theirs[other] <= ours[other] for other in others):
+            kept = {(guard.level, access.text) for guard, access in cir.volatiles}
+            accesses = [(g.level, a.text) for g, a in classic.volatiles if a.volatile == kind]
+            text = next((access for access in accesses if access not in kept), accesses[0])[1]
+            return mismatch(f"a volatile {kind} is lost", text, "not volatile, or not there")
+    return None
+
+
+def _volatile_bits(machine: Machine) -> dict[str, float]:
+    """Weighed by their guards, since one path may share a block that the other repeats."""
+    totals = dict.fromkeys(("load", "store", "copy"), 0.0)
+    for guard, access in machine.volatiles:
+        totals[access.volatile] += access.bits * likelihood(guard)
+    return totals

@@ -1,0 +1,107 @@
+"""Match the terms of two runs, node by node.
+
+A pair that is already being matched is taken to match, which is induction over the trips of a loop.
+Where classic's value is undefined, any will do. Two nodes that differ only in their flags, or in
+which arithmetic they do, are paired all the same and noted: once all else matches, each such pair
+is a difference that nothing makes up for.
+"""
+
+from collections.abc import Iterable
+
+from .machine import Machine
+from .terms import Constant, Operation, Term, source
+
+Pair = tuple[Term, Term]
+
+_ALTERNATIVES = ({"fadd", "fsub", "fmul", "fdiv"}, {"add", "sub", "mul"})
+_REASONS = {
+    "object": "the address of a local variable escapes",
+    "choice": "other conditions",
+    "carried": "other loops",
+    **dict.fromkeys(("store", "start", "volatile", "fence"), "other effects, or another order"),
+}
+
+
+class Proof:
+    def __init__(self, classic: Machine, cir: Machine) -> None:
+        self.classic, self.cir = classic, cir
+        self.near_misses: list[Pair] = []
+        self.bases: list[Pair] = []
+        self.obstacle: Pair | None = None
+        self._assumed: set[Pair] = set()
+        self._partners: dict[Term, Term] = {}
+
+    @property
+    def reason(self) -> str:
+        kinds = {source(term)[0].kind for term in self.obstacle or ()}
+        return next((_REASONS[kind] for kind in _REASONS if kind in kinds), "other operations")
+
+    def matches(self, pairs: Iterable[Pair]) -> bool:
+        """After a failure, the proof rests on a false assumption and is of no more use."""
+        pending, assumed = list(pairs), self._assumed
+        while pending:
+            pair = pending.pop()
+            if pair not in assumed:
+                assumed.add(pair)
+                needs = self._needs(*pair)
+                if needs is None:
+                    self.obstacle = pair
+                    return False
+                pending += needs
+        return True
+
+    def _needs(self, ours: Term, theirs: Term) -> Iterable[Pair] | None:
+        """The pairs on which this one rests, or None if it cannot match."""
+        kind = ours.kind
+        if ours.bits != theirs.bits or kind == "object":
+            return None
+        if kind == "undefined":
+            return ()
+        if kind == "concat" or theirs.kind == "concat":
+            cuts = self.classic.terms.cut(ours, theirs), self.cir.terms.cut(theirs, ours)
+            return zip(*cuts, strict=True)
+        if kind == "choice" and theirs.kind != "choice":
+            return [(arm, theirs) for arm in ours.parts[1:]]
+        if kind == "carried" or (kind == "slice" and ours.parts[0].kind == "carried"):
+            return self._induction(ours, theirs)
+        if kind != theirs.kind or len(ours.parts) != len(theirs.parts):
+            return None
+        if kind == "constant":
+            return () if ours == theirs else None
+        if ours.head != theirs.head:
+            if not _nearly_alike(ours, theirs):
+                return None
+            self.near_misses.append((ours, theirs))
+        elif kind == "base":
+            self.bases.append((ours, theirs))
+        elif kind == "loop":
+            # Two loops may go round alike, and yet one has ended while the other runs.
+            partners = (
+                self._partners.setdefault(ours, theirs),
+                self._partners.setdefault(theirs, ours),
+            )
+            if partners != (theirs, ours):
+                return None
+        return zip(ours.parts, theirs.parts, strict=True)
+
+    def _induction(self, ours: Term, theirs: Term) -> Iterable[Pair] | None:
+        sides = []
+        for machine, term in ((self.classic, ours), (self.cir, theirs)):
+            node, offset = source(term)
+            if node not in machine.recurrences:
+                return None
+            loop, *values = machine.recurrences[node]
+            sides.append([loop, *(machine.terms.slice(v, offset, term.bits) for v in values)])
+        return zip(*sides, strict=True)
+
+
+def _nearly_alike(ours: Term, theirs: Term) -> bool:
+    first, second = ours.head, theirs.head
+    if not (isinstance(first, Operation) and isinstance(second, Operation)):
+        return False
+    if first.type != second.type:
+        return False
+    # With a constant they may agree, as x + 0 and x - 0 do.
+    varied = not any(isinstance(part, Constant) for part in ours.parts)
+    names = {first.name, second.name}
+    return len(names) == 1 or (varied and any(names <= group for group in _ALTERNATIVES))

@@ -1,0 +1,162 @@
+"""The steps that instructions take. Each gets the machine, what its reader worked out, and terms."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ...lowering.ir.types import MAX_BYTES, Type
+from . import arithmetic, pointers
+from .memory import Access, Variable
+from .terms import Constant, Operation, Term, Terms, Undefined, UnprovenError
+
+if TYPE_CHECKING:
+    from .machine import Machine
+
+
+def nothing(_machine: Machine, _detail: None) -> None:
+    """For the lines that shape the control flow, which the machine follows itself."""
+
+
+def allocate(machine: Machine, detail: tuple[Variable, int]) -> Term:
+    pointer = machine.allocate(*detail)
+    machine.locals.append(pointer.parts[0])
+    return pointer
+
+
+def forget(machine: Machine, _detail: None, pointer: Term) -> None:
+    if pointer.kind != "pointer" or pointer.parts[0].kind != "object":
+        raise UnprovenError("the lifetime of an unknown variable")
+    machine.cells.pop(pointer.parts[0], None)
+
+
+def without_padding(terms: Terms, type_: Type, value: Term) -> Term:
+    kept, end = [], 0
+    for offset, bits in type_.padding:
+        kept += (terms.slice(value, end, offset - end), Undefined(bits))
+        end = offset + bits
+    return terms.concat((*kept, terms.slice(value, end, value.bits - end)))
+
+
+def store_padded(machine: Machine, detail: tuple[Access, Type], value: Term, pointer: Term) -> None:
+    access, type_ = detail
+    machine.store(access, without_padding(machine.terms, type_, value), pointer)
+
+
+def copy(machine: Machine, accesses: list[Access], target: Term, source: Term) -> None:
+    if accesses[0].bits:
+        machine.store(accesses[0], machine.load(accesses[1], source), target)
+
+
+def fill(machine: Machine, accesses: list[Access], target: Term, byte: Term) -> None:
+    count = accesses[0].bits // 8
+    if not isinstance(byte, Constant) or count > MAX_BYTES:
+        raise UnprovenError("a memset of an unknown byte")
+    if count:
+        value = Constant(8 * count, int.from_bytes(bytes([byte.value]) * count, "little"))
+        machine.store(accesses[0], value, target)
+
+
+def address(
+    machine: Machine, detail: tuple[int, list[tuple[int, Operation]]], pointer: Term, *indices: Term
+) -> Term:
+    terms = machine.terms
+    offset, scales = detail
+    scaled: tuple[Term, ...] = ()
+    for (scale, operation), index in zip(scales, indices, strict=True):
+        if isinstance(index, Constant):
+            offset += scale * index.signed
+        else:
+            wide = arithmetic.sign_extend(terms, index, 64)
+            scaled += (terms.node("operation", 64, operation, (wide,)),)
+    return pointers.advance(pointer, terms, offset, scaled) if offset or scaled else pointer
+
+
+def change_space(machine: Machine, detail: tuple[Operation, int], pointer: Term) -> Term:
+    return pointers.change_space(pointer, machine.terms, *detail)
+
+
+def resize(machine: Machine, bits: int, value: Term) -> Term:
+    return arithmetic.zero_extend(machine.terms, value, bits)
+
+
+def cast(machine: Machine, detail: tuple[Operation, Type, Type], value: Term) -> Term:
+    return arithmetic.cast(machine.terms, *detail, value)
+
+
+def binary(machine: Machine, detail: tuple[Operation, Type], left: Term, right: Term) -> Term:
+    return arithmetic.binary(machine.terms, *detail, left, right)
+
+
+def comparison(
+    machine: Machine, detail: tuple[Operation, Type, bool, bool], left: Term, right: Term
+) -> Term:
+    operation, type_, swap, negate = detail
+    if swap:
+        left, right = right, left
+    holds = arithmetic.comparison(machine.terms, operation, type_, left, right)
+    return arithmetic.invert(machine.terms, holds) if negate else holds
+
+
+def select(machine: Machine, count: int, condition: Term, yes: Term, no: Term) -> Term:
+    terms = machine.terms
+    columns = (arithmetic.lanes(terms, term, count) for term in (condition, yes, no))
+    return terms.concat([terms.choose(*lane) for lane in zip(*columns, strict=True)])
+
+
+def extract_lane(machine: Machine, count: int, vector: Term, index: Term) -> Term:
+    terms, bits = machine.terms, vector.bits // count
+    if isinstance(index, Constant) and index.value < count:
+        return terms.slice(vector, index.value * bits, bits)
+    return terms.value("lane", bits, None, (vector, arithmetic.zero_extend(terms, index, 64)))
+
+
+def insert_lane(machine: Machine, count: int, vector: Term, lane: Term, index: Term) -> Term:
+    terms = machine.terms
+    if isinstance(index, Constant) and index.value < count:
+        return terms.replace(vector, index.value * lane.bits, lane)
+    parts = (vector, lane, arithmetic.zero_extend(terms, index, 64))
+    return terms.value("with lane", vector.bits, None, parts)
+
+
+def shuffle(
+    machine: Machine, counts: tuple[int, int], first: Term, second: Term, mask: Term
+) -> Term:
+    terms, count = machine.terms, counts[0]
+    bits = first.bits // count
+    return terms.concat(
+        terms.slice((first, second)[index.value // count], index.value % count * bits, bits)
+        if isinstance(index, Constant)
+        else Undefined(bits)
+        for index in arithmetic.lanes(terms, mask, counts[1])
+    )
+
+
+def extract_member(machine: Machine, place: tuple[int, int], whole: Term) -> Term:
+    return machine.terms.slice(whole, *place)
+
+
+def insert_member(machine: Machine, place: tuple[int, int], whole: Term, member: Term) -> Term:
+    return machine.terms.replace(whole, place[0], member)
+
+
+def fence(machine: Machine, ordering: str) -> None:
+    machine.affect("fence", ordering, ())
+
+
+def call(machine: Machine, detail: tuple[Operation, int], *arguments: Term) -> Term:
+    operation, bits = detail
+    terms, name = machine.terms, operation.name
+    if machine.programs.module.defines(name):
+        return machine.call(name, arguments)
+    touches = machine.programs.touches(name)
+    if touches == "nothing":
+        return terms.value("operation", bits, operation, arguments)
+    if touches == "reads":
+        node = terms.node("call", bits, operation, (machine.world(), *arguments))
+        result = terms.atom(node) if bits == 1 else node
+    else:
+        node = machine.affect("call", operation, arguments)
+        result = terms.value("result", bits, None, (node,)) if bits else node
+    if name.startswith("llvm.amdgcn.image."):
+        machine.image_calls.append(node)
+    return result

@@ -95,8 +95,7 @@ class Summary:
     def exit_status(self) -> Literal[0, 1, 2]:
         if any(row.fails for row in self.rows):
             return 1
-        compared = any(map(self.reached, _COMPARISONS))
-        return 0 if compared or any(row.hit for row in self.rows) else 2
+        return 0 if compared(self.tally) or any(row.hit for row in self.rows) else 2
 
     @property
     def verdict(self) -> str:
@@ -114,9 +113,13 @@ class Summary:
         return f"No failing finding in {cases}{aside}"
 
 
-def summarise(store: Store, known: KnownIssues, run: Run | None = None) -> Summary:
-    """Of one run, or with none, of the whole folder."""
-    runs = [run] if run else read_runs(store)
+def compared(tally: Tally) -> bool:
+    return any(map(tally.stages.get, _COMPARISONS))
+
+
+def summarise(store: Store, known: KnownIssues, run: Run | list[Run] | None = None) -> Summary:
+    """Of the runs given, or with none, of the whole folder."""
+    runs = [run] if isinstance(run, Run) else run or read_runs(store)
     mentions: dict[str, list[Run]] = {}
     for each in runs:
         for finding_id in each.counts.keys() | each.seen | each.fixed:

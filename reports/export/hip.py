@@ -1,0 +1,76 @@
+"""What the HIP family exports: a lit test, a script, and for a miscompile a host program."""
+
+import os
+import re
+from pathlib import Path
+
+from ...corpus.finding import Finding
+from ...lowering.clang import find_clang
+from ...lowering.hip import SIDES, HipPath, qualifier_macros
+from ...lowering.process import run_tool, scratch, time_limit
+from ..text import one_line
+from . import host_program
+from .front_end import FrontEnd
+from .lit_test import LitTest
+from .pinning import find_pin
+from .seam import Repro, Tools, fill
+
+_NO_PIN = (
+    "no one line of IR tells the right code from the wrong, so test.hip calls `lowerdiff replay`: "
+    "give it checks of its own before it goes upstream"
+)
+_UNREDUCED = "the repro is not reduced, so the checks in test.hip may pin more than the fault"
+_PASSES = "test.hip passes with {}: the fault is fixed there, or was seen on another build"
+_SHELL = {"%%": "%", "%clang_cc1": '"$CLANG" -cc1', "%s": "test.hip", "%t": "check"}
+
+
+def repro(finding: Finding, tools: Tools) -> Repro:
+    clang, case = find_clang(tools.clang), finding.case
+    macros = [
+        flag.removeprefix("-D").replace("=", " ", 1) for flag in qualifier_macros(case.source)
+    ]
+    source = "".join(f"#define {macro}\n" for macro in macros) + case.source
+    front_end = FrontEnd(clang, case)
+    pin = None if finding.symptom.oracle == "compile" else find_pin(finding, front_end)
+    test = LitTest(finding, source, front_end, pin)
+    # The side at fault comes last, since the script stops at the first command that fails.
+    sides = sorted(SIDES, key=lambda side: side == finding.symptom.side)
+    steps = 1 if case.depth == "ir" or finding.symptom.oracle == "ir" else None
+    commands = [
+        line
+        for side in sides
+        for line in HipPath(side, clang, case.target, case.flags).commands(source)[:steps]
+    ]
+    checks = [_for_shell(step) for group in test.steps for step in group]
+    host = host_program.render(finding, clang)
+    script = fill(
+        "repro.sh",
+        title=one_line(finding.cause.title),
+        commands=[re.sub(r"^clang ", '"$CLANG" ', line) for line in commands],
+        checks=checks if pin else [],
+        seconds=time_limit(),
+        host=bool(host),
+    )
+    files = {
+        "test.hip": test.text(),
+        "lit.cfg.py": fill("lit.cfg.py"),
+        "repro.hip": source,
+        "repro.sh": script,
+    }
+    notes = [_NO_PIN] if test.replays else [_UNREDUCED] if pin and not finding.reduced else []
+    if finding.symptom.kind != "hang" and not test.replays and _passes(files, checks, front_end):
+        notes.append(_PASSES.format(clang.path))
+    return Repro(files | ({"host.cpp": host} if host else {}), commands, notes)
+
+
+def _for_shell(step: str) -> str:
+    return re.sub("|".join(_SHELL), lambda found: _SHELL[found[0]], step)
+
+
+def _passes(files: dict[str, str], checks: list[str], front_end: FrontEnd) -> bool:
+    clang = front_end.clang
+    path = f"{Path(clang.tool('FileCheck')).parent}:{os.environ.get('PATH', os.defpath)}"
+    with scratch() as folder:
+        (folder / "test.hip").write_text(files["test.hip"], errors="replace")
+        command = ["/bin/sh", "-ec", "\n".join(checks)]
+        return run_tool(command, cwd=folder, environment={"CLANG": clang.path, "PATH": path}).ok

@@ -1,0 +1,125 @@
+"""A HIP finding as a test in the form of clang/test/CIR/CodeGenHIP.
+
+Each test compiles the source to CIR, through CIR to LLVM IR, and with classic codegen. That is all
+it takes where a compile fails. Elsewhere a *pin* holds both paths to what the right one does.
+"""
+
+import re
+import shlex
+import textwrap
+from collections.abc import Sequence
+
+from ...corpus.finding import Finding
+from ...lowering.bundle import ENTRY
+from ...lowering.process import time_limit
+from ..text import one_line
+from .front_end import FrontEnd
+from .pinning import Pin, directives, function_label
+from .shapes import functions, literal
+
+_KEYWORDS = "RUN|REQUIRES|UNSUPPORTED|XFAIL|(?:RE)?DEFINE|ALLOW_RETRIES|CIR|LLVM|OPT|ASM|DIAG"
+# With no word boundary before it: lit finds its keywords even at the end of a longer word.
+_DIRECTIVE = rf"(?:{_KEYWORDS})(?:-[A-Z0-9-]+)?(?:\{{\w+\}})?(?=:)"
+_OUTPUTS = {"cir": "%t-cir.ll", "classic": "%t.ll"}
+_UNDIAGNOSED = ("-NOT", "{{Not Yet Implemented|error in backend|PLEASE submit|failed}}")
+_DIAGNOSED = [
+    _UNDIAGNOSED,
+    ("", ".hip:{{[0-9]+}}:{{[0-9]+}}: error:"),
+    _UNDIAGNOSED,
+]
+
+
+class LitTest:
+    def __init__(self, finding: Finding, source: str, front_end: FrontEnd, pin: Pin | None) -> None:
+        self._finding, self._source, self._front_end, self._pin = finding, source, front_end, pin
+        self.steps: list[list[str]] = []
+        """Groups of shell lines, with lit's substitutions in them."""
+        self._checks: list[list[str]] = []
+        symptom = finding.symptom
+        invalid_source = symptom.side == "both" or not finding.ir
+        if symptom.oracle in ("compile", "dmask") and invalid_source:
+            self._compile_or_diagnose()
+        else:
+            self._compile()
+
+    @property
+    def replays(self) -> bool:
+        """Whether it takes lowerdiff to tell that the fault is there."""
+        oracle, side = self._finding.symptom.oracle, self._finding.symptom.side
+        return not self._pin and oracle != "compile" and (oracle, side) != ("dmask", "both")
+
+    def text(self) -> str:
+        replay = [[f"%lowerdiff replay %S/{self._finding.id} --clang %clang"]] * self.replays
+        blocks = [
+            ["// REQUIRES: amdgpu-registered-target"],
+            *(
+                [line for step in steps for line in _run_lines(step)]
+                for steps in self.steps + replay
+            ),
+            [f"// {_defused(one_line(self._finding.cause.title).removeprefix('CIR: '))}."],
+            [_defused(self._source).strip("\n")],
+            *self._checks,
+        ]
+        return "\n\n".join("\n".join(block) for block in blocks) + "\n"
+
+    def _cc1(self, flags: Sequence[str], rest: str) -> str:
+        # lit has no time limit unless it is given one.
+        limit = f"timeout {time_limit()} " if self._finding.symptom.kind == "hang" else ""
+        return f"{limit}%clang_cc1 {_defused(shlex.join(flags)).replace('%', '%%')} {rest}"
+
+    def _compile_or_diagnose(self) -> None:
+        """No path compiles the source, and so Sema may be the one to put that right."""
+        for path in ("-fclangir ", ""):
+            compile_ = self._cc1(self._front_end.source_flags, f"{path}-emit-obj %s -o %t.o")
+            self.steps.append([f"{compile_} 2> %t.err || {_file_check('DIAG', '%t.err')}"])
+        self._checks.append(["// Either it compiles, or it gets an ordinary diagnostic."])
+        self._checks[-1] += directives("DIAG", _DIAGNOSED)
+
+    def _compile(self) -> None:
+        flags, pin, symptom = self._front_end.source_flags, self._pin, self._finding.symptom
+        emit_cir = self._cc1(flags, "-fclangir -emit-cir %s -o %t.cir")
+        self.steps.append([emit_cir, _file_check("CIR", "%t.cir")])
+        for side, output in _OUTPUTS.items():
+            path = "-fclangir " if side == "cir" else ""
+            emit = self._cc1(flags, f"{path}-disable-llvm-passes -emit-llvm %s -o {output}")
+            steps = [emit, _file_check("LLVM", output)]
+            if pin and pin.view != "LLVM":
+                view = self._cc1(self._front_end.view_flags(pin.view), f"{output} -o %t.out")
+                steps += [view, _file_check(pin.view, "%t.out")]
+            elif symptom.oracle == "compile" and symptom.stage == "code":
+                steps.append(self._cc1(self._front_end.view_flags("ASM"), f"{output} -o %t.s"))
+            self.steps.append(steps)
+
+        name = self._function()
+        labels = {
+            "CIR": [("-LABEL", "cir.func {{.*}}" + f"@{literal(name)}(" if name else "module")],
+            "LLVM": [function_label(name) if name else ("", "target triple")],
+        }
+        for prefix, lines in (labels | ({pin.view: pin.lines} if pin else {})).items():
+            self._checks.append(directives(prefix, lines))
+
+    def _function(self) -> str:
+        """One that any right compiler emits, or nothing."""
+        defined = functions(self._finding.ir.get("classic") or self._finding.ir.get("cir", ""))
+        wanted = [self._finding.symptom.function, ENTRY]
+        wanted += re.findall(
+            r"^define .*amdgpu_kernel .*?@(\w+)", "".join(self._finding.ir.values()), re.MULTILINE
+        )
+        return next((name for name in wanted if name in defined), "")
+
+
+def _file_check(prefix: str, file: str) -> str:
+    return f"FileCheck --check-prefix={prefix} --input-file={file} %s"
+
+
+def _run_lines(step: str) -> list[str]:
+    # A break before an option's dash cannot fall inside a path or part a flag from its value.
+    glued = re.sub(r" (?!-|\|\|)|(?<=-mllvm) ", "\0", step)
+    lines = textwrap.wrap(glued, 88, break_long_words=False, break_on_hyphens=False)
+    return ("// RUN: " + " \\\n// RUN:   ".join(lines).replace("\0", " ")).split("\n")
+
+
+def _defused(text: str) -> str:
+    """The text with nothing that lit or FileCheck would obey, since it may be a test itself."""
+    text = re.sub(rf"^[ \t]*//.*{_DIRECTIVE}.*\n?", "", text, flags=re.MULTILINE)
+    return re.sub(_DIRECTIVE, r"\g<0> ", text)

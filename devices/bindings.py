@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..corpus.launch import Block, Patch
+from ..corpus.errors import LowerdiffError
+from ..corpus.launch import Block, Launch, Patch
+from ..lowering.code_object import Kernel
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,20 @@ class Bindings:
             value = self._value(patch)
             data[patch.offset : patch.offset + len(value)] = value
         return bytes(data)
+
+    def pack(self, launch: Launch, layout: Kernel) -> bytearray:
+        """The explicit arguments, each where `layout` has it."""
+        blocks = [block for block in launch.arguments if block.data]
+        places = [argument for argument in layout.arguments if argument.size]
+        if len(blocks) != len(places):
+            raise LowerdiffError(
+                f"{launch.kernel} takes {len(places)} arguments, and its inputs hold {len(blocks)}"
+            )
+        packed = bytearray(max((each.offset + each.size for each in places), default=0))
+        for block, argument in zip(blocks, places, strict=True):
+            data = self.fill(block)[: argument.size]
+            packed[argument.offset : argument.offset + len(data)] = data
+        return packed
 
     def restore(self, block: Block, afterwards: bytes) -> bytes:
         """The block after a run, with the launch's own bytes at each patch that was left alone."""

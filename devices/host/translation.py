@@ -31,8 +31,11 @@ _IMAGE_BUILTIN = re.compile(PREFIX + r"\w+")
 _NUMBERS = {builtin.name: number for number, builtin in enumerate(BUILTINS)}
 _TO_FLOAT4 = {"float4": "{}", "half4": "__builtin_convertvector({}, float4)", "float": "float4({})"}
 _FROM_FLOAT4 = {
-    "float4": "{}", "half4": "__builtin_convertvector({}, half4)", "float": "{}.x", "void": "(void){}",
-}  # fmt: skip
+    "float4": "{}",
+    "half4": "__builtin_convertvector({}, half4)",
+    "float": "{}.x",
+    "void": "(void){}",
+}
 
 
 class Abstention(Exception):
@@ -87,8 +90,9 @@ def _image_function(builtin: Builtin) -> str:
         else:
             fields[parameter.role] = name
     key = "{dmask}, {unorm}, {texture}, {sampler}".format_map(fields)
+    values = f"{fields['data']}, {{{', '.join(operands)}}}"
     call = (
-        f"image({{{_NUMBERS[builtin.name]}, {key}}}, {{{fields['data']}, {{{', '.join(operands)}}}}},"
+        f"image({{{_NUMBERS[builtin.name]}, {key}}}, {{{values}}},"
         " __builtin_frame_address(1), __builtin_return_address(0))"
     )
     return (

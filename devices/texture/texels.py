@@ -41,6 +41,12 @@ def level_size(
     return width, height, depth if dimension == "3d" else size[2]
 
 
+def example_size(dimension: Dimension) -> tuple[int, int, int]:
+    """Powers of two, which differ where they may, so that a mix-up of axes shows."""
+    height = {"1d": 1, "1darray": 1, "cube": 32}.get(dimension, 8)
+    return 32, height, {"1d": 1, "2d": 1, "cube": 6}.get(dimension, 4)
+
+
 @dataclass(frozen=True)
 class Pyramid:
     """The visible levels and layers of an image."""

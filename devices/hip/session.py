@@ -1,0 +1,116 @@
+"""The GPU's side of a run. A session lives in a worker process, since a GPU fault may kill it.
+
+A launch's allocations stay *resident* until a different launch comes, so that both binaries of a
+pair get the very same addresses and descriptors.
+"""
+
+import atexit
+import ctypes
+from contextlib import ExitStack
+
+from ...corpus.launch import Image, Launch, Outputs
+from ...lowering.code_object import Kernel
+from ..bindings import Bindings
+from ..texture.descriptors import encode_sampler, generation_of
+from .api import call, hip
+from .images import DeviceImage, download
+from .records import Card
+
+# The default of 1 KiB is too little for the calls of an unoptimised kernel.
+_STACK_BYTES = 16 << 10
+_BUS_NAME_BYTES = 64
+
+
+class _Resident:
+    def __init__(self, target: str, launch: Launch, releases: ExitStack) -> None:
+        self.launch = launch
+        addresses = []
+        for block in launch.buffers:
+            addresses.append(int(call("hipMalloc", len(block.data) or 1)))
+            releases.callback(call, "hipFree", addresses[-1])
+        self._images = [DeviceImage(image, releases) for image in launch.images]
+        # A sampler holds no address, and the runtime's own cannot express most of ours.
+        samplers = [encode_sampler(generation_of(target), each) for each in launch.samplers]
+        self.bindings = Bindings(addresses, [each.descriptor for each in self._images], samplers)
+
+    def upload(self) -> None:
+        for address, block in zip(self.bindings.addresses, self.launch.buffers, strict=True):
+            if data := self.bindings.fill(block):
+                call("hipMemcpy", address, data, len(data), hip.hipMemcpyKind.hipMemcpyHostToDevice)
+        for image in self._images:
+            image.upload()
+
+    def download(self) -> Outputs:
+        buffers = tuple(
+            self.bindings.restore(block, download(address, len(block.data)))
+            for address, block in zip(self.bindings.addresses, self.launch.buffers, strict=True)
+        )
+        images = tuple(
+            held.download() if image.writable else b""
+            for held, image in zip(self._images, self.launch.images, strict=True)
+        )
+        return Outputs("ok", buffers=buffers, images=images)
+
+
+class Session:
+    """Its methods raise HipError."""
+
+    def __init__(self) -> None:
+        self._card: Card | None = None
+        self._resident: _Resident | None = None
+        self._releases = ExitStack()
+        atexit.register(self._releases.close)
+
+    def cards(self) -> list[Card]:
+        return [_describe(index) for index in range(call("hipGetDeviceCount"))]
+
+    def select(self, card: Card) -> None:
+        if card != self._card:
+            call("hipSetDevice", card.index)
+            call("hipDeviceSetLimit", hip.hipLimit_t.hipLimitStackSize, _STACK_BYTES)
+            self._card = card
+
+    def round_trip(self, image: Image) -> bytes:
+        """The image's texels, after a trip to the GPU and back."""
+        with ExitStack() as releases:
+            held = DeviceImage(image, releases)
+            held.upload()
+            return held.download()
+
+    def run(self, target: str, code: bytes, launch: Launch, layout: Kernel) -> Outputs:
+        if self._resident is None or self._resident.launch != launch:
+            self._resident = None
+            self._releases.close()
+            self._resident = _Resident(target, launch, self._releases)
+        self._resident.upload()
+        # hip-python aligns each value to 8 bytes at most, so it is given whole words to pass on.
+        packed = self._resident.bindings.pack(launch, layout)
+        words = memoryview(packed.ljust(-(-layout.kernarg_size // 8) * 8, b"\0")).cast("Q")
+        # Loading anew gives each run the initial values of the `__device__` variables.
+        module = call("hipModuleLoadData", code)
+        with ExitStack() as loaded:
+            loaded.callback(call, "hipModuleUnload", module)
+            function = call("hipModuleGetFunction", module, launch.kernel.encode())
+            grid = (launch.groups, 1, 1, launch.lanes, 1, 1)
+            extra = tuple(map(ctypes.c_uint64, words)) if layout.arguments else None
+            call("hipModuleLaunchKernel", function, *grid, 0, None, None, extra)
+            # After a fault every call fails, and would hide this one.
+            unload = loaded.pop_all()
+        self.synchronise()
+        unload.close()
+        return self._resident.download()
+
+    def synchronise(self) -> None:
+        call("hipDeviceSynchronize")
+
+
+def _describe(index: int) -> Card:
+    properties = call("hipGetDeviceProperties", index)
+    images = hip.hipDeviceAttribute_t.hipDeviceAttributeImageSupport
+    return Card(
+        index=index,
+        name=properties.name,
+        target=properties.gcnArchName.partition(":")[0],
+        bus=str(call("hipDeviceGetPCIBusId", _BUS_NAME_BYTES, index)),
+        has_images=bool(call("hipDeviceGetAttribute", images, index)),
+    )

@@ -1,0 +1,141 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from msgspec.structs import replace
+
+from lowerdiff.corpus.errors import LowerdiffError
+from lowerdiff.corpus.launch import Block, Launch, Patch
+from lowerdiff.devices.emulator import Emulator
+from lowerdiff.devices.hip import compare_with_emulator, open_gpu
+from lowerdiff.devices.hip.samples import build, samples
+from support.hip_stand_in import StandIn
+
+SOURCE = """
+struct Holder { int *inner; };
+__attribute__((device)) int runs;
+extern "C" __attribute__((global)) void add(char step, Holder *holder) {
+  *holder->inner += step + ++runs;
+}
+extern "C" __attribute__((global)) void nothing() {}
+"""
+POINTER = Block(bytes(8), (Patch(0, "buffer", 0),))
+HOLDER = Block(bytes(8), (Patch(0, "buffer", 1),))
+ADD = Launch("add", 1, (Block(b"\2"), POINTER), (HOLDER, Block(b"\4\0\0\0"), Block(b"")))
+ADDED = (bytes(8), b"\7\0\0\0", b"")
+SAMPLES = {launch.kernel: launch for launch in samples("gfx1100")[1]}
+
+
+@pytest.fixture(scope="module")
+def stand_in(clang, tmp_path_factory):
+    return StandIn.build(tmp_path_factory.mktemp("rocm"), clang)
+
+
+@pytest.fixture(scope="module")
+def code(clang):
+    return build(clang, "gfx1100", SOURCE)
+
+
+@pytest.fixture
+def connect(stand_in, monkeypatch):
+    """Opens GPUs on the stand-in, and at the end holds them to using it properly."""
+    opened = []
+
+    def connect(chosen=(), **plan):
+        if not opened:
+            monkeypatch.setenv("ROCM_PATH", stand_in.plan(**plan)["ROCM_PATH"])
+        opened.append(open_gpu(chosen))
+        return opened[-1]
+
+    yield connect
+    for gpu in opened:
+        gpu.close()
+    assert stand_in.details("misuse") == []
+    assert stand_in.leaks() == {}
+
+
+def run(device, code, launch=ADD):
+    return device.run(code, launch, code.kernels[launch.kernel])
+
+
+def test_every_builtin_but_those_on_cubes_agrees_with_the_emulator(connect, stand_in, clang):
+    gpu = connect()
+    assert gpu.name == "Stand-in GPU (gfx1100)"
+    comparison = compare_with_emulator(gpu, gpu.target, clang)
+    assert (comparison.agreed, comparison.differences) == (98, {})
+    assert set(comparison.refused.values()) == {"the HIP runtime takes no cube image"}
+    kinds = {"buffer", "array", "mipmap", "texture", "surface", "module"}
+    assert set(stand_in.details("allocated")) == kinds
+
+
+def test_a_repeated_launch_has_the_same_addresses_and_fresh_contents(connect, stand_in, code):
+    gpu = connect()
+    assert run(gpu, code).buffers == run(gpu, code).buffers == ADDED
+    assert stand_in.details("allocated").count("buffer") == len(ADD.buffers)
+    assert run(gpu, code, Launch("nothing", 64, groups=2)).status == "ok"
+
+
+def test_what_the_runtime_cannot_do_is_refused_by_name(connect):
+    gpu = connect(mipmaps=False)
+    assert gpu.refusal("gfx1100", SAMPLES["load_2d_v4f32_i32"]) is None
+    assert "mipmapped 2d" in gpu.refusal("gfx1100", SAMPLES["load_mip_2d_v4f32_i32"])
+    assert "gfx1030" in gpu.refusal("gfx1030", ADD)
+
+
+@pytest.mark.parametrize(
+    ("trouble", "status", "reason"),
+    [
+        (("hipModuleLaunchKernel", 1, "abort"), "fault", "Memory access fault"),
+        (("hipDeviceSynchronize", 1, "hang"), "endless", "no answer"),
+        (("hipMalloc", 2, "hipErrorOutOfMemory"), "unsupported", "hipErrorOutOfMemory"),
+        (("hipModuleLaunchKernel", 1, "hipErrorIllegalState"), "unsupported", "IllegalState"),
+        (("hipMemcpy", 1, "hipErrorIllegalAddress"), "unsupported", "IllegalAddress"),
+    ],
+)
+def test_trouble_costs_only_its_own_run(connect, code, monkeypatch, trouble, status, reason):
+    gpu = connect(troubles=[trouble])
+    with monkeypatch.context() as patch:
+        if status == "endless":
+            patch.setenv("LOWERDIFF_TIMEOUT", "3")
+        troubled = run(gpu, code)
+    assert troubled.status == status
+    assert reason in troubled.reason
+    assert run(gpu, code).buffers == ADDED
+
+
+def test_a_stray_access_is_a_fault(connect, code):
+    gpu, null = connect(), replace(ADD, arguments=(Block(b"\2"), Block(bytes(8))))
+    assert run(gpu, code, null).status == run(Emulator(), code, null).status == "fault"
+    assert run(gpu, code).buffers == ADDED
+
+
+@pytest.mark.parametrize(("chosen", "used"), [((), {"1", "3"}), ((3,), {"3"})])
+def test_users_spread_over_the_chosen_gpus_and_take_turns(
+    connect, stand_in, code, chosen, used, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    gpus = [connect(chosen, gpus=["gfx942", "gfx1100", "gfx1030", "gfx1100"]) for _ in range(2)]
+    with ThreadPoolExecutor() as pool:
+        results = pool.map(lambda gpu: {run(gpu, code).buffers for _ in range(10)}, gpus)
+    assert [*results] == [{ADDED}] * 2
+    assert set(stand_in.details("launched")) == used
+
+
+@pytest.mark.parametrize(
+    ("gpus", "chosen", "cause"),
+    [
+        ([], (), "hipErrorNoDevice"),
+        (["gfx942"], (), "GPU 0, a gfx942, has no image support"),
+        (["gfx1100"], (2,), "there is no GPU 2"),
+        (["gfx1100", "gfx1030"], (0, 1), "not all gfx1100"),
+    ],
+)
+def test_an_unusable_choice_is_refused_with_the_cause(connect, gpus, chosen, cause):
+    with pytest.raises(LowerdiffError, match=cause):
+        connect(chosen, gpus=gpus)
+
+
+def test_a_machine_without_a_driver_is_told_apart_without_loading_the_runtime(monkeypatch):
+    monkeypatch.delenv("ROCM_PATH", raising=False)
+    monkeypatch.setattr("lowerdiff.devices.hip.gpu._DRIVER_FILES", ())
+    with pytest.raises(LowerdiffError, match="/dev/kfd is missing"):
+        open_gpu()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ..corpus.launch import Launch, Outputs
 from ..devices.device import Device
-from ..devices.emulator import BUDGET, Emulator
+from ..devices.emulator import DEFAULT_BUDGET, Emulator
 from ..lowering.code_object import CodeObject
 from ..lowering.hip import SIDES, Side
 from .outputs import difference
@@ -38,7 +38,7 @@ class Runner:
     def __init__(self, gpu: Device | None) -> None:
         self.gpu = gpu
         self._emulator = Emulator()
-        self._patient = Emulator(budget=PATIENCE * BUDGET)
+        self._patient = Emulator(budget=PATIENCE * DEFAULT_BUDGET)
 
     @property
     def name(self) -> str:

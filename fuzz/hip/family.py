@@ -1,9 +1,12 @@
 """The HIP family, as the jobs see it."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ...corpus.case import Case
 from ...corpus.errors import LowerdiffError
@@ -15,10 +18,13 @@ from ...lowering.flags import check_target
 from ...oracles.run import Runner
 from ..reduction.shrinker import Shrinker
 from ..settings import DEFAULT_TARGET, Settings
-from .cases import CaseMaker, to_case
 from .examination import Examination, Rig
-from .tree.program import Program
 from .user_files import read_cases
+
+# `check` and `replay` need no generator, and start sooner without it.
+if TYPE_CHECKING:
+    from .cases import CaseMaker
+    from .tree.nodes import Program
 
 
 class HipFamily:
@@ -64,6 +70,8 @@ class HipFamily:
         return self._maker.generate(seed)
 
     def case(self, program: Program) -> Case:
+        from .cases import to_case
+
         return to_case(program)
 
     def read(self, source: str, path: Path | None, flags: Sequence[str]) -> list[Case]:
@@ -82,6 +90,8 @@ class HipFamily:
 
     @cached_property
     def _maker(self) -> CaseMaker:
+        from .cases import CaseMaker
+
         targets = self._settings.targets or (self._default_target,)
         identity = " ".join(clang.identity for clang in self.rig.clangs.values())
         return CaseMaker(self._settings, targets, identity, self.examine)

@@ -97,6 +97,16 @@ def draw_input(choices: Choices, type: Type) -> bytes:
     return _input(type, choices.below(_INPUTS_OF_A_TYPE))
 
 
+def draw_coordinates(choices: Choices) -> bytes:
+    """A float for each lane, nearly all between 0 and 1."""
+    return _coordinates(choices.below(_INPUTS_OF_A_TYPE))
+
+
+@lru_cache(maxsize=_INPUTS_OF_A_TYPE)
+def _coordinates(number: int) -> bytes:
+    return np.random.RandomState(number).uniform(-0.1, 1.1, MOST_LANES).astype("<f4").tobytes()
+
+
 @lru_cache(maxsize=2048)
 def _input(type: Type, number: int) -> bytes:
     scalar = scalar_of(type)

@@ -28,6 +28,7 @@ from .guards import cast
 from .types import ENUMERATORS, spell
 from .unit import Loose, Prefixed, Unit, postfixable, prints, tight
 
+_PRVALUES = (Construct, Convert, Literal, nodes.Call, nodes.Intrinsic, nodes.Unary)
 _SUFFIXES = {"int": "", "unsigned": "u", "long": "l", "unsigned long": "ul"}
 _FLOAT_SUFFIXES = {16: "f16", 32: "f", 64: ""}
 
@@ -160,6 +161,7 @@ def _assigned(unit: Unit, assign: nodes.Assign) -> str:
     other = scalar_of(value.type)
     working = common(INT if bit_field and target.bits == 32 else target, other)
     fits = target.bits + other.bits < 32 or (operator != "*" and max(target.bits, other.bits) < 32)
+    fits = fits and not target.bit_precise
     if isinstance(assign.type, Vector) or fits or not (working.signed or bit_field):
         return unit.text(value)
     return cast(unit, integer(working.bits, signed=False), unit.text(value))
@@ -170,7 +172,9 @@ def _address(unit: Unit, address: nodes.Address) -> str:
     type, place = address.type, address.place
     assert isinstance(type, Pointer)
     if isinstance(place, Temporary):
-        return unit.text(place.value)
+        # Bound to an lvalue, the reference would see later writes, and could outlive it.
+        text = unit.text(place.value)
+        return text if isinstance(place.value, _PRVALUES) else cast(unit, place.type, text)
     text = unit.text(place)
     if type.reference:
         return text

@@ -46,8 +46,8 @@ def _define(unit: Unit, function: Function) -> _Callee:
     borrowed = [each for each in frame.adopted if result.has_pointer and each.storage == "local"]
     parameters += [_lent(unit, each, frame.adopted[each]) for each in borrowed]
     if style.startswith("lambda"):
-        capture = "=" if style == "lambda" else "&"
-        head = f"[{capture}]({', '.join(parameters)}) -> {spell(unit, result)}"
+        start, end = ("[=]", " mutable") if style == "lambda" else ("[&]", "")
+        head = f"{start}({', '.join(parameters)}){end} -> {spell(unit, result)}"
         return _Callee(_joined(head, body), frame.needs, borrowed)
     parameters += frame.needs.values()
     if style == "method":

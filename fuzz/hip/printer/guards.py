@@ -4,10 +4,12 @@ Each names its operand once, so effects inside it still happen once. A guard is 
 operand is plainly safe, which keeps reduced programs clean.
 """
 
+import math
 from collections.abc import Callable
+from functools import lru_cache
 
-from ..tree.nodes import Binary, Convert, Expression, Lane, Literal
-from ..tree.types import INT, Scalar, Type, Vector, scalar_of
+from ..tree.nodes import Binary, Convert, Expression, Input, Lane, Literal, Read
+from ..tree.types import FLOAT, INT, Scalar, Type, Vector, scalar_of
 from .types import spell
 from .unit import Loose, Prefixed, Unit, tight
 
@@ -83,14 +85,14 @@ def odd(unit: Unit, value: Expression) -> str:
 
 def below(unit: Unit, value: Expression, limit: int) -> str:
     """From 0 to `limit - 1`."""
+    limit = min(limit, scalar_of(value.type).limits[1] + 1)
     if isinstance(value, Literal):
         return unit.text(Literal(value.type, int(value.value) % limit))
     if (mask := _mask(value)) is not None and mask < limit:
         return unit.text(value)
     if limit & (limit - 1):
         return _apply(unit, value, f"(unsigned){{}} % {limit}")
-    mask = min(limit - 1, scalar_of(value.type).limits[1])
-    return _apply(unit, value, f"{{}} & {mask if mask < 64 else hex(mask)}")
+    return _apply(unit, value, f"{{}} & {limit - 1 if limit <= 64 else hex(limit - 1)}")
 
 
 def shift_count(unit: Unit, value: Expression, bits: int) -> str:
@@ -116,12 +118,27 @@ def _bound(value: float) -> str:
 
 def finite(unit: Unit, value: Expression) -> str:
     """No NaN, whose sign and payload are not specified, and no infinity."""
-    source = (
-        value.operand.type if isinstance(value, Convert) and value.style != "bit_cast" else None
+    return unit.text(value) if _is_finite(value) else within(unit, value, -65536, 65536)
+
+
+def _is_finite(value: Expression) -> bool:
+    if isinstance(value, Literal):
+        return math.isfinite(value.value)
+    if value.type != FLOAT:
+        return False
+    if isinstance(value, Convert):
+        return value.style != "bit_cast" and not scalar_of(value.operand.type).is_float
+    if isinstance(value, Binary) and value.operator in ("+", "*"):
+        small = isinstance(value.right, Literal) and abs(value.right.value) <= 1
+        return small and _is_finite(value.left)
+    return (
+        isinstance(value, Read) and isinstance(value.place, Input) and _all_finite(value.place.data)
     )
-    if source and not scalar_of(source).is_float and scalar_of(value.type).bits > 16:
-        return unit.text(value)
-    return within(unit, value, -65536, 65536)
+
+
+@lru_cache(maxsize=256)
+def _all_finite(floats: bytes) -> bool:
+    return all(map(math.isfinite, memoryview(floats).cast("f")))
 
 
 def convertible(unit: Unit, value: Expression, target: Scalar) -> str:

@@ -102,13 +102,25 @@ def _temporary(unit: Unit, place: Temporary) -> str:
     return unit.text(place.value)
 
 
+def _is_base_class(place: nodes.Place) -> bool:
+    if not (isinstance(place, nodes.Member) and isinstance(place.base.type, Record)):
+        return False
+    inherited = base_of(place.base.type)
+    return inherited is not None and inherited.name == place.name
+
+
 @prints(nodes.Member)
 def _member(unit: Unit, member: nodes.Member) -> str:
-    record, base = member.base.type, unit.text(member.base)
-    assert isinstance(record, Record)
-    if (inherited := base_of(record)) and inherited.name == member.name:
-        return f"static_cast<const {spell(unit, member.type)} &>({base})"
-    if isinstance(base, Prefixed) and base.startswith("*") and base[1:].isidentifier():
+    whole = member.base
+    if _is_base_class(member):
+        while isinstance(whole, nodes.Part):
+            whole = whole.base
+        reference = spell(unit, member.type, "&", "const" * isinstance(whole, Temporary))
+        return Prefixed(f"({reference}){tight(unit.text(member.base))}")
+    base = unit.text(
+        whole.base if isinstance(whole, nodes.Part) and _is_base_class(whole) else whole
+    )
+    if base.startswith("*") and base[1:].isidentifier():
         return f"{base[1:]}->{member.name}"
     return f"{postfixable(base)}.{member.name}"
 

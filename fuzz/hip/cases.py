@@ -1,0 +1,97 @@
+"""From a seed to a program, and from a program to a case."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from ...corpus.case import Case
+from ...corpus.errors import LowerdiffError
+from ...corpus.verdict import Verdict
+from ...lowering.catalog import BUILTINS, Builtin
+from ..choices import SeededChoices
+from ..settings import Settings, Shape
+from .grammar.builder import Limits
+from .grammar.features import check_features
+from .grammar.programs import Draft, draft_call, draft_kernel
+from .options import Options, options_of
+from .printer import print_program
+from .resources import MOST_LANES
+from .tree.nodes import Program
+
+Examine = Callable[[Sequence[Case]], list[Verdict]]
+BLOCK_SIZES: dict[Shape, int] = {"kernel": 128, "call": 512}
+
+
+class CaseMaker:
+    def __init__(
+        self,
+        settings: Settings,
+        targets: Sequence[str],
+        compiler: str,
+        examine: Examine,
+        flags: Sequence[str] | None = None,
+    ) -> None:
+        """`flags` stand in for the options that blocks take in turn."""
+        self._settings, self._targets, self._flags = settings, tuple(targets), flags
+        self.block_size = BLOCK_SIZES[settings.shape]
+        self._limits = {
+            target: limits_for(target, settings.with_features, settings.without_features)
+            for target in targets
+        }
+
+    def generate(self, seed: int) -> Program:
+        options = options_of(seed // self.block_size, self._targets)
+        if self._flags is not None:
+            options = Options(options.target, tuple(self._flags))
+        shape, choices = self._settings.shape, SeededChoices(seed)
+        limits = replace(
+            self._limits[options.target], runs=shape == "kernel" and options.depth == "run"
+        )
+        draft = (
+            draft_call(choices, limits)
+            if shape == "call"
+            else draft_kernel(choices, choices, limits)
+        )
+        return to_program(draft, shape, options, seed)
+
+
+def limits_for(
+    target: str, always: Sequence[str], never: Sequence[str], builtins: Sequence[Builtin] = BUILTINS
+) -> Limits:
+    check_features([*always, *never])
+    if both := sorted(set(always) & set(never)):
+        raise LowerdiffError(f"the feature {both[0]!r} is asked to be both on and off")
+    available = tuple(builtin for builtin in builtins if builtin.available_on(target))
+    if not available:
+        raise LowerdiffError(f"{target} has none of the image builtins to generate calls of")
+    return Limits(target, available, frozenset(always), frozenset(never))
+
+
+def to_program(draft: Draft, shape: Shape, options: Options, seed: int | None = None) -> Program:
+    return Program(
+        body=draft.body,
+        target=options.target,
+        flags=options.flags,
+        depth="ir" if shape == "call" else options.depth,
+        lanes=1 if shape == "call" else min(draft.waves * options.wave_size, MOST_LANES),
+        seed=seed,
+        features=draft.features,
+        troubled=draft.troubled,
+    )
+
+
+def to_case(program: Program) -> Case:
+    printed = print_program(program)
+    depth = "code" if program.depth == "run" and not printed.runnable else program.depth
+    return Case(
+        family="hip",
+        source=printed.source,
+        target=program.target,
+        flags=program.flags,
+        depth=depth,
+        launches=(printed.interface.launch(),) if depth == "run" else (),
+        generated=True,
+        portable=printed.portable,
+        troubled=program.troubled,
+        seed=program.seed,
+        features=program.features,
+    )

@@ -1,0 +1,119 @@
+"""Blocks of statements, and the outputs through which their values are seen."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+
+from ..tree.layout import is_plain_number
+from ..tree.nodes import (
+    Binary,
+    Body,
+    Convert,
+    Element,
+    Expression,
+    Literal,
+    Member,
+    Output,
+    Place,
+    Pointee,
+    Read,
+    Statement,
+    Variable,
+)
+from ..tree.types import (
+    BOOL,
+    INT,
+    LONG,
+    UCHAR,
+    ULONG,
+    Array,
+    Enum,
+    Pointer,
+    Record,
+    Scalar,
+    Vector,
+)
+from .builder import Avoided, Builder
+from .scope import Binding
+
+_MOST_OUTPUTS_A_VARIABLE = 3
+
+
+def block(
+    builder: Builder,
+    count: int,
+    counters: Sequence[Variable] = (),
+    last: Callable[[], Statement | None] | None = None,
+) -> Body:
+    """Up to `count` statements in a scope of their own, in which `counters` are read-only."""
+    scope = builder.scope
+    start = len(scope.locals)
+    scope.depth += 1
+    try:
+        for counter in counters:
+            scope.bind(counter, writable=counter.type.family == "reference").unread = False
+        body = statements(builder, count)
+        if not scope.context.pure:
+            body += outputs(builder, scope.locals[start:])
+        if last and (final := builder.sequenced(last)):
+            body.append(final)
+        return tuple(body)
+    finally:
+        scope.depth -= 1
+        del scope.locals[start:]
+
+
+def statements(builder: Builder, count: int) -> list[Statement]:
+    made = [builder.statement() for index in range(count) if not index or builder.fuel > 0]
+    return [statement for statement in made if statement]
+
+
+def outputs(builder: Builder, bindings: Sequence[Binding]) -> list[Statement]:
+    """Write out what has not flowed anywhere else."""
+    written: list[Statement] = []
+    for binding in bindings:
+        if binding.unread or (binding.role == "exposed" and binding.writable):
+            places = list(_leaves(binding.variable))
+            while len(places) > _MOST_OUTPUTS_A_VARIABLE:
+                del places[builder.below(len(places))]
+            for place in places:
+                with suppress(Avoided):
+                    written.append(Output(_plain(builder, _vetted_read(builder, place))))
+    builder.fuel -= len(written)
+    return written
+
+
+def _leaves(place: Place) -> Iterator[Place]:
+    type = place.type
+    if isinstance(type, Record):
+        for field in type.initialised:
+            yield from _leaves(Member(field.type, place, field.name))
+    elif isinstance(type, Array) or (isinstance(type, Vector) and type.length == 3):
+        for at in range(type.length):
+            yield from _leaves(Element(type.element, place, Literal(INT, at)))
+    elif isinstance(type, Pointer) and type.extent:
+        yield from _leaves(Pointee(type.target, Read(type, place)))
+    elif isinstance(type, Scalar | Vector | Enum | Pointer):
+        yield place
+
+
+def _vetted_read(builder: Builder, place: Place) -> Read:
+    step = place
+    while isinstance(step, Member | Element):
+        step = builder.vet(step).base
+    builder.vet(step)
+    return builder.vet(Read(place.type, place))
+
+
+def _plain(builder: Builder, value: Expression) -> Expression:
+    """The value in a form that a buffer can hold."""
+    type = value.type
+    if is_plain_number(type):
+        return value
+    if isinstance(type, Pointer):
+        return builder.vet(Binary(BOOL, "==", value, Literal(type, 0)))
+    if isinstance(type, Vector):
+        return builder.vet(Convert(Vector(UCHAR, type.length), value))
+    if isinstance(type, Scalar) and type.bits > 64:
+        folded = Binary(type, "^", value, Binary(type, ">>", value, Literal(INT, 64)))
+        return builder.vet(Convert(ULONG, folded))
+    return builder.vet(Convert(LONG, value))

@@ -1,0 +1,171 @@
+"""The state of one program being generated, and the tables of rules that it draws from."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import TypeVar
+
+from ....lowering.catalog import BUILTINS, Builtin
+from ...choices import Choices
+from ..tree.nodes import Expression, Function, Node, Statement, Storage, Variable
+from ..tree.types import Qualifier, Type
+from ..tree.values import simplest
+from .scope import UNLIMITED, Scope
+
+N = TypeVar("N", bound=Node)
+ExpressionRule = Callable[["Builder", Type, int], Expression | None]
+"""Its arguments are the type wanted, and how much deeper the operands may nest."""
+StatementRule = Callable[["Builder"], Statement | None]
+E = TypeVar("E", bound=Callable[..., Expression | None])
+S = TypeVar("S", bound=StatementRule)
+
+NUMBERS = ("integer", "float", "vector")
+RECORDS = ("struct", "union", "class")
+VALUES = (*NUMBERS, *RECORDS, "bool", "enum", "pointer", "texture", "sampler")
+"""Families of types, by what can be done with them. An array is no value: it is never copied."""
+
+_TRIES = 12
+_LEAVES: dict[str, list[tuple[str, ExpressionRule]]] = defaultdict(list)
+_BRANCHES: dict[str, list[tuple[str, ExpressionRule]]] = defaultdict(list)
+_STATEMENTS: list[tuple[str, StatementRule]] = []
+
+
+def expression_rule(
+    families: Collection[str], weight: int, feature: str = "", *, leaf: bool = False
+) -> Callable[[E], E]:
+    def register(rule: E) -> E:
+        for family in families:
+            (_LEAVES if leaf else _BRANCHES)[family] += [(feature, rule)] * weight
+        return rule
+
+    return register
+
+
+def statement_rule(weight: int, feature: str = "") -> Callable[[S], S]:
+    def register(rule: S) -> S:
+        _STATEMENTS.extend([(feature, rule)] * weight)
+        return rule
+
+    return register
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What the user, the target and the compiler allow."""
+
+    target: str
+    builtins: tuple[Builtin, ...] = BUILTINS
+    always: frozenset[str] = frozenset()
+    never: frozenset[str] = frozenset()
+    troubled: frozenset[str] = frozenset()
+    """Traits that the compiler fails on. They are avoided, unless a feature in `always` asks."""
+    tolerated: frozenset[str] = frozenset()
+    """Troubled traits that this program may have."""
+    runs: bool = True
+
+
+class Avoided(Exception):
+    """A rule made a troubled node, so another rule must be drawn."""
+
+
+class Builder:
+    def __init__(self, choices: Choices, limits: Limits, features: set[str]) -> None:
+        self.choices, self.limits = choices, limits
+        self.chance, self.pick, self.below = choices.chance, choices.pick, choices.below
+        self.features = features | {""}
+        self.scope = Scope()
+        self.types: dict[Type, str] = {}
+        """The program's own types, each with its feature. There are few, so that they meet."""
+        self.fuel = 0
+        """Statements left to make."""
+        self.troubled = False
+        self.used: list[str] = []
+        """Features, with repeats."""
+        self.functions: list[Function] = []
+        """Pure ones, which may be called again."""
+        self._numbers = 0
+        self._feature = ""
+
+    def wants(self, feature: str, probability: float) -> bool:
+        """Draw an option of a rule that belongs to a feature of its own."""
+        if feature in self.features and self.chance(probability):
+            self.used.append(feature)
+            return True
+        return False
+
+    def number(self) -> int:
+        self._numbers += 1
+        return self._numbers
+
+    def variable(
+        self,
+        type: Type,
+        storage: Storage = "local",
+        initial: Expression | None = None,
+        qualifier: Qualifier = "",
+    ) -> Variable:
+        return self.vet(Variable(type, self.number(), storage, initial, qualifier))
+
+    def some_type(self, families: Collection[str]) -> Type | None:
+        fitting = [type for type in self.types if type.family in families]
+        return self.pick(fitting) if fitting else None
+
+    def vet(self, node: N) -> N:
+        """Let a node through, unless the compiler is known to fail on it."""
+        limits = self.limits
+        if limits.troubled and (trait := node.trait) in limits.troubled:
+            asked = {self._feature, *self.used[-1:], *map(self.types.get, node.subject.within)}
+            if trait not in limits.tolerated and not asked & limits.always:
+                raise Avoided
+            self.troubled = True
+        return node
+
+    def expression(self, type: Type, depth: int) -> Expression:
+        if feature := self.types.get(type):
+            self.used.append(feature)
+        family = type.family
+        made = self._first(_BRANCHES[family], type, depth - 1) if depth > 0 else None
+        return made or self._first(_LEAVES[family], type, 0) or simplest(type)
+
+    def operand(self, type: Type, depth: int) -> Expression:
+        """An expression that is often shallower than it might be, which keeps trees lean."""
+        return self.expression(type, depth if depth and self.chance(0.55) else 0)
+
+    def statement(self) -> Statement | None:
+        return self.sequenced(lambda: self._first(_STATEMENTS))
+
+    def sequenced(self, make: Callable[[], N | None]) -> N | None:
+        """Make one statement, which starts afresh as to what it has named and changed."""
+        scope = self.scope
+        named, locked, horizon = scope.named, scope.locked, scope.horizon
+        scope.named, scope.horizon = set(), UNLIMITED
+        self.fuel -= 1
+        try:
+            return make()
+        except Avoided:
+            return None
+        finally:
+            named |= scope.named
+            scope.named, scope.locked, scope.horizon = named, locked, horizon
+
+    def _first(self, rules: list[tuple[str, Callable[..., N | None]]], *wanted: object) -> N | None:
+        """What the first rule to fit makes."""
+        outer = self._feature
+        for _ in range(_TRIES if rules else 0):
+            feature, rule = rules[self.below(len(rules))]
+            if feature not in self.features:
+                continue
+            before = len(self.used), self.troubled, len(self.scope.locals)
+            self._feature = feature or outer
+            try:
+                if made := rule(self, *wanted):
+                    self.vet(made)
+                    self.used.append(feature)
+                    return made
+            except Avoided:
+                pass
+            finally:
+                self._feature = outer
+            del self.used[before[0] :], self.scope.locals[before[2] :]
+            self.troubled = before[1]
+        return None

@@ -1,0 +1,166 @@
+"""Branches, loops, jumps and barriers."""
+
+from typing import get_args
+
+from ..tree.nodes import (
+    TRACE,
+    Arm,
+    Assign,
+    Binary,
+    Block,
+    Body,
+    Each,
+    Evaluate,
+    Exchange,
+    If,
+    Jump,
+    Literal,
+    Loop,
+    LoopStyle,
+    Return,
+    Statement,
+    Switch,
+    Variable,
+)
+from ..tree.types import INT, UINT, VOID, Array, Pointer
+from .blocks import block
+from .builder import Builder, statement_rule
+from .operators import condition
+from .places import candidates, enter
+from .sources import any_number
+
+_DEEPEST = 3
+_BREAK, _CONTINUE = Jump("break"), Jump("continue")
+
+
+def _has_room(builder: Builder) -> bool:
+    return builder.fuel > 2 and builder.scope.depth < _DEEPEST
+
+
+def _body(builder: Builder, jumps: tuple[Jump, ...] = (), *counters: Variable) -> Body:
+    context = builder.scope.context
+    outer, context.jumps = context.jumps, context.jumps + jumps
+    try:
+        return block(builder, builder.pick((1, 2, 2, 3)), counters)
+    finally:
+        context.jumps = outer
+
+
+@statement_rule(6, "if")
+def _if(builder: Builder) -> Statement | None:
+    if not _has_room(builder):
+        return None
+    return If(condition(builder, 2), _body(builder), _body(builder) if builder.chance(0.35) else ())
+
+
+@statement_rule(3, "switch")
+def _switch(builder: Builder) -> Statement | None:
+    if not _has_room(builder):
+        return None
+    type = any_number(builder, ("integer", "enum")) or INT
+    value = builder.operand(type, 1)
+    if type == INT and builder.chance(0.7):
+        value = Binary(INT, "&", value, Literal(INT, 3))
+    labels: list[int | None] = [0, 1, 2, 3, 5, None]
+    arms = []
+    for _ in range(builder.choices.between(2, 3)):
+        label = labels.pop(builder.below(len(labels)))
+        ending = (lambda: _BREAK) if builder.chance(0.7) else None
+        arms.append(Arm(label, block(builder, 1, last=ending)))
+    return Switch(value, tuple(arms))
+
+
+def _loop(builder: Builder, style: LoopStyle) -> Statement | None:
+    # Loops do not nest deeply, since each trip is emulated.
+    if not _has_room(builder) or builder.scope.context.jumps.count(_CONTINUE) > 1:
+        return None
+    count = Literal(INT, builder.pick((2, 3))) if builder.chance(0.4) else builder.operand(INT, 1)
+    counter = builder.variable(INT)
+    jumps = () if style == "goto" else (_BREAK, _CONTINUE)
+    return Loop(count, style, counter, _body(builder, jumps, counter))
+
+
+@statement_rule(4, "loops")
+def _structured_loop(builder: Builder) -> Statement | None:
+    return _loop(builder, builder.pick(get_args(LoopStyle)[:3]))
+
+
+@statement_rule(1, "goto")
+def _goto_loop(builder: Builder) -> Statement | None:
+    return _loop(builder, "goto")
+
+
+@statement_rule(3, "loops")
+def _range_loop(builder: Builder) -> Statement | None:
+    array = builder.some_type(("array",))
+    if not isinstance(array, Array) or isinstance(array.element, Array) or not _has_room(builder):
+        return None
+    found = [
+        each
+        for each in candidates(builder, array, "address")
+        if each.writable and each.role != "private" and not each.variable.volatile
+    ]
+    if not found:
+        return None
+    binding = builder.pick(found)
+    binding.role = "exposed"
+    place = enter(builder, binding, array, "address", 0)
+    by_reference = builder.wants("references", 0.6)
+    variable = builder.variable(
+        Pointer(array.element, reference=True) if by_reference else array.element
+    )
+    return Each(variable, place, _body(builder, (_BREAK, _CONTINUE), variable))
+
+
+@statement_rule(2, "goto")
+def _labelled_block(builder: Builder) -> Statement | None:
+    if not _has_room(builder):
+        return None
+    jump = Jump("goto", builder.number())
+    body = _body(builder, (jump,))
+    at = builder.below(len(body) + 1)
+    leave = builder.sequenced(lambda: builder.vet(If(condition(builder, 1), (builder.vet(jump),))))
+    return Block((*body[:at], leave, *body[at:]) if leave else body, jump.label)
+
+
+@statement_rule(10, "early-exits")
+def _jump(builder: Builder) -> Statement | None:
+    if not (jumps := builder.scope.context.jumps):
+        return None
+    return If(condition(builder, 1), (builder.vet(builder.pick(jumps)),))
+
+
+@statement_rule(3, "early-exits")
+def _return(builder: Builder) -> Statement | None:
+    context = builder.scope.context
+    in_kernel = not context.first_depth
+    # Lanes that leave the kernel early write no outputs, and would miss a barrier.
+    if in_kernel and ("barriers" in builder.features or builder.chance(0.85)):
+        return None
+    test = condition(builder, 1)
+    value = None if context.result == VOID else builder.operand(context.result, 1)
+    return If(test, (Return(value),))
+
+
+@statement_rule(10, "barriers")
+def _exchange(builder: Builder) -> Statement | None:
+    scope = builder.scope
+    found = [
+        each
+        for each in scope.locals
+        if each.writable and (type := each.variable.type).trivial and not type.has_pointer
+        if not isinstance(type, Array)
+    ]
+    if scope.depth or not found:
+        return None
+    binding = builder.pick(found)
+    binding.unread = True
+    return Exchange(binding.variable, builder.pick((1, 33, 7)))
+
+
+@statement_rule(3, "classes")
+def _checkpoint(builder: Builder) -> Statement | None:
+    """Scaling the trace makes it show what ran before this point, and what after."""
+    if builder.scope.context.pure or all(type.trivial for type in builder.types):
+        return None
+    return Evaluate(Assign(UINT, TRACE, Literal(UINT, 31), "*"))

@@ -1,0 +1,80 @@
+"""Casts between scalars, enums and vectors, by value and by bits."""
+
+from ..tree.layout import is_dense, is_plain_number, layout
+from ..tree.nodes import CastStyle, Convert, Expression
+from ..tree.types import (
+    BOOL,
+    DOUBLE,
+    FLOAT,
+    HALF,
+    INT,
+    Enum,
+    Scalar,
+    Type,
+    Vector,
+    integer,
+    scalar_of,
+    shaped_like,
+)
+from .builder import NUMBERS, Builder, expression_rule
+from .operators import SCALARS, mixes
+from .sources import any_number
+
+_STYLES: tuple[CastStyle, ...] = ("implicit", "cast", "implicit", "static_cast")
+_FLOAT_OF_WIDTH = {16: ("half", HALF), 32: ("", FLOAT), 64: ("double", DOUBLE)}
+
+
+@expression_rule((*SCALARS, "enum"), 8)
+@expression_rule(("enum",), 8, leaf=True)
+def _scalar_conversion(builder: Builder, type: Type, depth: int) -> Expression | None:
+    source = any_number(builder, ("integer",) if isinstance(type, Enum) else (*SCALARS, "enum"))
+    if source is None or source == type or not mixes(scalar_of(source), scalar_of(type)):
+        return None
+    explicit = isinstance(type, Enum) or (isinstance(source, Enum) and source.scoped)
+    return Convert(
+        type, builder.operand(source, depth), "cast" if explicit else builder.pick(_STYLES)
+    )
+
+
+@expression_rule(("integer",), 3, leaf=True)
+def _converted_variable(builder: Builder, type: Type, _: int) -> Expression | None:
+    """Few variables have a rare type, so without this its values would be mostly constants."""
+    if type == INT:
+        return None
+    return Convert(type, builder.expression(INT, 0), "implicit")
+
+
+@expression_rule(("vector",), 5)
+def _vector_conversion(builder: Builder, type: Vector, depth: int) -> Expression | None:
+    source = any_number(builder, ("vector",))
+    if not isinstance(source, Vector) or source.element == type.element:
+        return None
+    return Convert(type, builder.operand(Vector(source.element, type.length), depth))
+
+
+@expression_rule(("vector",), 2)
+@expression_rule(("vector",), 1, leaf=True)
+def _splat(builder: Builder, type: Vector, depth: int) -> Expression:
+    return Convert(type, builder.operand(type.element, depth), builder.pick(_STYLES[:2]))
+
+
+@expression_rule(NUMBERS, 2, "bit-casts")
+def _bit_cast(builder: Builder, type: Type, depth: int) -> Expression | None:
+    scalar = scalar_of(type)
+    if scalar == BOOL or not is_plain_number(type):
+        return None
+    sources: list[Type] = []
+    if scalar.is_float:
+        sources.append(shaped_like(type, integer(scalar.bits, signed=False)))
+    else:
+        size = layout(type).size
+        sources += [
+            other
+            for other in builder.types
+            if isinstance(other, Scalar | Vector) and is_dense(other) and layout(other).size == size
+        ]
+        feature, same_width = _FLOAT_OF_WIDTH.get(scalar.bits, (None, None))
+        if same_width and feature in builder.features:
+            sources.append(shaped_like(type, same_width))
+    source = builder.pick(sources) if sources else type
+    return None if source == type else Convert(type, builder.operand(source, depth), "bit_cast")

@@ -1,0 +1,64 @@
+"""Whole programs, of each shape."""
+
+from dataclasses import dataclass
+
+from ...choices import Choices
+from ..tree.nodes import TRACE, Block, Body, Evaluate, Output, Read, Statement
+from ..tree.types import FLOAT, INT, UINT
+from .blocks import outputs
+from .builder import Builder, Limits
+from .features import draw_features
+from .images import image_call, image_statement
+from .palette import draw_types
+
+_CALL_FEATURES = frozenset({"spelled-immediates", "kernel-arguments"})
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A program that has no options yet."""
+
+    body: Body
+    features: tuple[str, ...]
+    troubled: bool
+    waves: int = 1
+
+
+def _finished(builder: Builder, body: list[Statement], waves: int = 1) -> Draft:
+    used = set(builder.used) - {""}
+    return Draft(tuple(body), tuple(sorted(used)), builder.troubled, waves)
+
+
+def draft_kernel(theme: Choices, choices: Choices, limits: Limits) -> Draft:
+    """The `theme` decides the features and the types, and `choices` all the rest."""
+    chooser = Builder(theme, limits, draw_features(theme, limits.always, limits.never))
+    draw_types(chooser)
+    builder = Builder(choices, limits, chooser.features)
+    builder.types = chooser.types
+    builder.fuel = total = choices.between(15, 26)
+    images = choices.between(2, 3)
+    body: list[Statement] = []
+    scope = builder.scope
+    while builder.fuel > sum(binding.unread for binding in scope.locals):
+        if images and (choices.chance(0.25) or builder.fuel < total // 2):
+            images -= 1
+            made = builder.sequenced(lambda: image_statement(builder))
+        else:
+            made = builder.statement()
+        body += [made] if made else []
+    for _ in range(images):
+        body += filter(None, [builder.sequenced(lambda: image_statement(builder))])
+    changed = [each for each in scope.globals if each.unread]
+    body += outputs(builder, scope.locals + changed)
+    if not all(type.trivial for type in builder.types):
+        body = [Block(tuple(body)), Output(Read(UINT, TRACE))]
+    return _finished(builder, body, choices.between(2, 3) if "barriers" in builder.used else 1)
+
+
+def draft_call(choices: Choices, limits: Limits) -> Draft:
+    """One image call, whose operands are parameters and constants."""
+    features = (_CALL_FEATURES | limits.always) - limits.never
+    builder = Builder(choices, limits, set(features))
+    builder.types = {INT: "", FLOAT: ""}
+    call = image_call(builder, choices.pick(limits.builtins), 0)
+    return _finished(builder, [Evaluate(call) if call.builtin.stores else Output(call)])

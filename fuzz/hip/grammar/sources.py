@@ -1,0 +1,137 @@
+"""The leaves of expressions: variables, inputs, constants, and memory that is not local."""
+
+import math
+
+from .. import resources
+from ..tree.layout import has_known_layout, is_plain_number
+from ..tree.nodes import (
+    Construct,
+    Descriptor,
+    Expression,
+    Input,
+    Lane,
+    Literal,
+    Read,
+    Storage,
+    Variable,
+)
+from ..tree.types import BOOL, INT, Array, Enum, Sampling, Scalar, Texture, Type, Vector, scalar_of
+from ..tree.values import item_types
+from .builder import NUMBERS, RECORDS, VALUES, Builder, expression_rule
+from .places import candidates, enter, reaches, some_part
+from .scope import Binding
+
+_FLOATS = (1.0, 0.5, 2.0, 0.25, -1.5, 3.0, 0.1, 0.0, -0.0, -0.75, 7.25, 1000.0, 6e-05, math.inf)
+_SMALL = (1, 2, 3, 0, 5, 7, 13, 100)
+_DATA = (*NUMBERS, *RECORDS, "bool", "enum")
+
+
+def literal(builder: Builder, type: Type) -> Literal:
+    scalar = scalar_of(type)
+    if scalar.is_float:
+        return Literal(type, builder.pick(_FLOATS))
+    if scalar == BOOL:
+        return Literal(type, builder.below(2))
+    low, high = scalar.limits
+    low, high = max(low, -1 << 63), min(high, (1 << 63) - 1 if low else (1 << 64) - 1)
+    if builder.chance(0.3):
+        return Literal(
+            type, builder.pick((high, low, high // 3, low and -1, high // 2 + 1, low // 5))
+        )
+    return Literal(type, min(builder.pick(_SMALL), high))
+
+
+def constant(builder: Builder, type: Type) -> Expression:
+    """For a type that holds no pointer."""
+    if isinstance(type, Scalar | Enum):
+        return literal(builder, type)
+    if isinstance(type, Texture):
+        return Descriptor(type, resources.draw_image(builder.choices, type))
+    if isinstance(type, Sampling):
+        return Descriptor(type, resources.draw_sampler(builder.choices, type))
+    items = tuple(constant(builder, item) for item in item_types(type))
+    return builder.vet(Construct(type, items))
+
+
+@expression_rule(_DATA, 3, leaf=True)
+def _constant(builder: Builder, type: Type, _: int) -> Expression | None:
+    return None if type.has_handle else constant(builder, type)
+
+
+def read(builder: Builder, binding: Binding, type: Type, depth: int) -> Read:
+    if binding.variable.type == type:
+        binding.unread = False
+    return Read(type, enter(builder, binding, type, "read", depth))
+
+
+@expression_rule(VALUES, 16, leaf=True)
+def _variable(builder: Builder, type: Type, depth: int) -> Expression | None:
+    found = candidates(builder, type, "read")
+    if not found:
+        return None
+    unread = [binding for binding in found if binding.unread]
+    return read(
+        builder, builder.pick(unread if unread and builder.chance(0.7) else found), type, depth
+    )
+
+
+@expression_rule((*NUMBERS, "bool"), 5, leaf=True)
+def _input(builder: Builder, type: Type, _: int) -> Expression | None:
+    if not is_plain_number(type):
+        return None
+    return Read(type, Input(type, resources.draw_input(builder.choices, type)))
+
+
+@expression_rule(("integer",), 1, leaf=True)
+def _lane(_: Builder, type: Type, __: int) -> Expression | None:
+    return Lane(INT) if type == INT else None
+
+
+def can_hold(storage: Storage, type: Type) -> bool:
+    if type.has_pointer:
+        return False
+    if storage in ("argument", "buffer"):
+        passable = not isinstance(type, Array) and type.kind != "empty struct"
+        return passable and type.trivial and has_known_layout(type)
+    return not type.has_handle and type.trivial
+
+
+def non_local(builder: Builder, type: Type, storage: Storage) -> Binding:
+    """A new variable, which any function may use from now on."""
+    writable = storage in ("argument", "global", "shared")
+    volatile = storage in ("global", "shared") and isinstance(type, Scalar | Vector)
+    qualifier = "volatile" if volatile and builder.wants("volatile", 0.4) else ""
+    variable: Variable = builder.variable(
+        type, storage, constant(builder, type), "const" if storage == "static" else qualifier
+    )
+    return builder.scope.bind(variable, writable=writable)
+
+
+def _stored(
+    feature: str, storages: tuple[Storage, ...], families: tuple[str, ...], weight: int
+) -> None:
+    @expression_rule(families, weight, feature, leaf=True)
+    def rule(builder: Builder, type: Type, depth: int) -> Expression | None:
+        storage, holder = builder.pick(storages), builder.pick(list(builder.types))
+        if not (reaches(holder, type, "read") and can_hold(storage, holder)):
+            holder = type
+        if not can_hold(storage, holder):
+            return None
+        return read(builder, non_local(builder, holder, storage), type, depth)
+
+
+_stored("", ("buffer", "buffer", "argument"), ("texture", "sampler"), 8)
+_stored("kernel-arguments", ("argument", "argument", "buffer"), _DATA, 2)
+_stored("device-memory", ("device", "global"), _DATA, 1)
+_stored("constant-memory", ("constant", "constexpr", "static"), _DATA, 1)
+_stored("shared-memory", ("shared",), _DATA, 1)
+
+
+def any_number(builder: Builder, families: tuple[str, ...]) -> Type | None:
+    """A type of one of the families, by preference one that an unread variable can supply."""
+    unread = [binding for binding in builder.scope.locals if binding.unread]
+    if unread and builder.chance(0.7):
+        part = some_part(builder, builder.pick(unread).variable.type, "read")
+        if part.family in families:
+            return part
+    return builder.some_type(families)

@@ -1,0 +1,47 @@
+"""The compile options of each block of seeds."""
+
+from typing import NamedTuple
+
+from ...corpus.case import Depth
+from ...lowering.flags import exact
+
+_FLUSH = "-fgpu-flush-denormals-to-zero"
+_WAVE64 = "-mwavefrontsize64"
+ROTATION: tuple[tuple[str, ...], ...] = (
+    ("-O2",),
+    ("-O2",),
+    ("-O1",),
+    ("-O3", _WAVE64),
+    ("-O2", "-g"),
+    ("-Os",),
+    ("-O2", _FLUSH),
+    ("-O3",),
+    ("-O0",),
+    ("-O2", _WAVE64),
+    ("-O1", "-g"),
+    ("-O2",),
+    ("-O2", "-ffast-math"),
+    ("-Os", _WAVE64),
+    ("-O1",),
+    ("-O2",),
+)
+"""Blocks take these in turn, so any sixteen blocks see them all. -O0 is by far the dearest."""
+
+
+class Options(NamedTuple):
+    target: str
+    flags: tuple[str, ...]
+
+    @property
+    def depth(self) -> Depth:
+        """Where two right compilers may give different bits, nothing is run."""
+        return "run" if exact(self.flags) == self.flags and _FLUSH not in self.flags else "code"
+
+    @property
+    def wave_size(self) -> int:
+        return 64 if _WAVE64 in self.flags or self.target.startswith("gfx9") else 32
+
+
+def options_of(block: int, targets: tuple[str, ...]) -> Options:
+    turn, target = divmod(block, len(targets))
+    return Options(targets[target], ROTATION[turn % len(ROTATION)])

@@ -33,5 +33,11 @@ class Case(Struct, frozen=True, kw_only=True, omit_defaults=True):
     seed: int | None = None
     features: tuple[str, ...] = ()
     """The generator's named features that the source uses."""
+    swept: Literal["", "source", "ir"] = ""
+    """From the sweep: a HIP source that is also held to the catalog, or plain LLVM IR."""
     origin: str = ""
     """The name of the user's file."""
+
+    @property
+    def suffix(self) -> str:
+        return ".ll" if self.swept == "ir" else SUFFIXES[self.family]

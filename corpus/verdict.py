@@ -15,6 +15,7 @@ HARMLESS: frozenset[Kind] = frozenset({"nyi", "hint"})
 Stage = Literal[
     "cases",
     "compiled",  # by every path
+    "refused",  # illegal on purpose, and turned down by every path with a diagnostic
     "ir-equal",
     "ir-different",
     "ir-unproven",

@@ -23,7 +23,7 @@ REGRESSIONS = Path(corpus.__file__).with_name("regressions")
 
 _WRONG_CODE = {"miscompile", "ir-mismatch"}
 _PROOF: dict[Oracle, tuple[Stage, ...]] = {
-    "compile": ("compiled",),
+    "compile": ("compiled", "refused"),
     "dmask": ("compiled",),
     "abi": ("abi",),
     "run": ("executed", "identical"),
@@ -78,11 +78,17 @@ def replay_folder(
     if source and len(entries) > 1:
         raise LowerdiffError("--source goes with one finding, and not with a corpus")
     cases = [check_stored(entry.record.case) for entry in entries]
-    for name in {case.family for case in cases}:
-        # Workers should find the toolchain there, and not each wait for its download.
-        load_family(structs.replace(settings, family=name))
     text = read_source(source) if source else None
-    replays = map_tasks(_replay_entry, [(settings, each.folder, text) for each in entries], jobs)
+    try:
+        for name in {case.family for case in cases}:
+            load_family(structs.replace(settings, family=name))
+    except LowerdiffError as error:
+        # In a bisection, a commit whose compiler is unfit must be skipped, and not called bad.
+        replays = [Replayed("unknown", str(error))] * len(entries)
+    else:
+        replays = map_tasks(
+            _replay_entry, [(settings, each.folder, text) for each in entries], jobs
+        )
     for entry, replayed in zip(entries, replays, strict=True):
         record = entry.record
         decisive = (len(entries) == 1 or record.symptom.failing) and not known.match(record)
@@ -118,7 +124,7 @@ def _absence(verdict: Verdict, symptoms: Sequence[Symptom], wanted: Symptom) -> 
     blockers = [each for each in symptoms if each.failing and wanted.failing]
     if blockers:
         return Replayed("unknown", f"it fails in another way: {blockers[0].signature}")
-    stages = ("abi",) if wanted.stage == "code" else _PROOF[wanted.oracle]
+    stages = ("abi", "refused") if wanted.stage == "code" else _PROOF[wanted.oracle]
     stops_cleanly = [each for each in symptoms if each.kind == "nyi"]
     if any(map(tally.stages.get, stages)) or (stops_cleanly and wanted.oracle == "compile"):
         return Replayed("passes", "")

@@ -84,9 +84,16 @@ class HipFamily:
             batches[(case.target, case.flags, case.depth) if case.generated else at].append(at)
         verdicts: dict[int, Verdict] = {}
         for batch in batches.values():
-            examination = Examination(self.rig, [cases[at] for at in batch], focus)
-            verdicts.update(zip(batch, examination.verdicts(), strict=True))
+            answers = self._examine_batch([cases[at] for at in batch], focus)
+            verdicts.update(zip(batch, answers, strict=True))
         return [verdicts[at] for at in range(len(cases))]
+
+    def _examine_batch(self, cases: Sequence[Case], focus: Symptom | None) -> list[Verdict]:
+        if cases[0].swept:
+            from .sweep.replay import examine_swept
+
+            return [examine_swept(self.rig, case) for case in cases]
+        return Examination(self.rig, cases, focus).verdicts()
 
     @cached_property
     def _maker(self) -> CaseMaker:

@@ -1,0 +1,26 @@
+"""The `sweep` command: run each part of the sweep, and store what it finds."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from ..corpus.runs import Run, RunLog
+from ..corpus.store import Store
+from .check import record
+from .executors import map_tasks
+from .family import load_family
+from .hip.sweep import parts, sweep_part
+from .settings import Settings
+
+
+def run_sweep(
+    settings: Settings, *, out: Path, jobs: int, command: str, report: Callable[[Run, float], None]
+) -> RunLog:
+    store = Store.create(out)
+    compiler = load_family(settings).compiler
+    log = RunLog(store, command=command, family="hip", compiler=compiler, device="none")
+    calls = [(settings, part) for part in parts(settings)]
+    for done, checked in enumerate(map_tasks(sweep_part, calls, jobs), 1):
+        record(log, checked)
+        report(log.run, done / len(calls))
+    log.save("finished")
+    return log

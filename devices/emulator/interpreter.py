@@ -8,7 +8,7 @@ from ...lowering.disassembly import Listing, address_of
 from .decoder import Decoded
 from .instructions.control import Exit, Jump
 from .memory import IMAGE
-from .stops import Endless, Fault
+from .stops import MALFORMED, Endless, Fault, Unsupported
 from .wave import Step, Wave
 
 
@@ -43,9 +43,12 @@ class Interpreter:
             budget -= length
             if budget < 0:
                 raise Endless("the budget of instructions is used up")
-            for step in steps:
-                step()
-            address = leave()
+            try:
+                for step in steps:
+                    step()
+                address = leave()
+            except MALFORMED as error:
+                raise Unsupported("an instruction with operands that do not fit it") from error
         return -address, budget
 
     def _block(self, address: int, denormals: int) -> _Block:

@@ -2,6 +2,9 @@
 
 from typing import ClassVar, Literal
 
+MALFORMED = (ValueError, LookupError, TypeError, OverflowError)
+"""What Python raises over operands of a form that an instruction's builder does not expect."""
+
 
 class Stop(Exception):
     status: ClassVar[Literal["fault", "endless", "unsupported"]]

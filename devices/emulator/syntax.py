@@ -49,7 +49,7 @@ def split(text: str) -> tuple[list[str], Modifiers]:
     if " " not in operands[-1]:
         return operands, {}
     operands[-1], *words = operands[-1].split()
-    return operands, dict(word.partition(":")[::2] for word in words)
+    return operands, {name: value for name, _, value in (word.partition(":") for word in words)}
 
 
 def allow(modifiers: Modifiers, known: Collection[str]) -> None:

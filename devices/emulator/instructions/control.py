@@ -15,8 +15,8 @@ ExitMaker = Callable[[Wave, str, int], Exit]
 """Takes the operands, and the address of the next instruction."""
 
 _IDLE = re.compile(
-    r"s_(nop|clause|delay_alu|wait(cnt|_).*|(set_)?inst_prefetch.*|sleep|setprio|barrier_signal"
-    r"|dcache_inv|gl1_inv|icache_inv|singleuse_vdst)|v_nop|buffer_gl[01]_inv|global_(inv|wb|wbinv)"
+    r"s_(nop|clause|delay_alu|wait(cnt|_).*|(set_)?(inst_)?prefetch.*|sleep|setprio"
+    r"|barrier_signal|dcache_inv|gl1_inv|icache_inv)|v_nop|buffer_gl[01]_inv|global_(inv|wb|wbinv)"
 )
 _MODE_FIELD = re.compile(r"hwreg\(HW_REG_(?:WAVE_)?MODE, (\d+), (\d+)\)")
 _FIRST_DENORMAL_BIT = 4

@@ -20,7 +20,7 @@ _DIMENSIONS: dict[str, Dimension] = {
     "SQ_RSRC_IMG_" + name.upper().replace("ARRAY", "_ARRAY"): name for name in AXES
 }
 _MODIFIERS = CACHE_CONTROLS | {"dmask", "dim", "unorm", "a16", "d16", "tfe", "lwe"}
-_ADDRESS_LIST = re.compile(r" \[(.*)\],")
+_ADDRESS_LIST = re.compile(r" \[(.*?)\],(?! v)")
 
 
 def builder(name: str) -> Callable[[Wave, str], tuple[Step, ...]] | None:
@@ -40,10 +40,11 @@ def _build(operation: Operation, g16: bool, wave: Wave, text: str) -> tuple[Step
     descriptors = [slice(4 * each.start, 4 * each.stop) for each in map(span, resources)]
 
     count = 4 if operation == "gather4_lz" else dmask.bit_count() or 1
-    packed, first = "d16" in modifiers, span(data).start
-    texel = wave.file.view(np.float16 if packed else np.float32)[:, first << packed :][:, :count].T
+    # A store's dmask may ask for more than its operand has. The registers beyond are not read.
+    named = wave.file[:, span(data).start : span(data).stop]
+    texel = named.view(np.float16 if "d16" in modifiers else np.float32)[:, :count].T
     reports = "tfe" in modifiers or "lwe" in modifiers
-    status = wave.file[:, span(data)[-1]]
+    status = named[:, -1]
 
     def step() -> None:
         mask = wave.exec[0]

@@ -33,13 +33,13 @@ def _overflow(exact: int, kept: int) -> bool:
 
 def _define(name: str, signature: str, function: _Function, flag: _Flag | None = None) -> None:
     result, _, *sources = signature.split()
-    parts = [source.partition(":")[::2] for source in sources]
+    parts = [source.partition(":") for source in sources]
     _BUILDERS[f"s_{name}"] = partial(_build, result, parts, function, flag)
 
 
 def _build(
     result: str,
-    sources: list[tuple[str, str]],
+    sources: list[tuple[str, str, str]],
     function: _Function,
     flag: _Flag | None,
     wave: Wave,
@@ -49,7 +49,7 @@ def _build(
     name, kind = ("scc", "u32") if result == "scc" else (operands.pop(0), result)
     cells = [
         wave.cell(name if implicit == "0" else implicit or operands.pop(0), source)
-        for source, implicit in sources
+        for source, _, implicit in sources
     ]
     if operands:
         raise ValueError(text)

@@ -107,6 +107,10 @@ def _pack(low: Array, high: Array) -> Array:
     return high.view(np.uint16).astype(np.uint32) << 16 | low.view(np.uint16)
 
 
+def _pack_integers(kind: str, low: Array, high: Array) -> Array:
+    return _pack(*(_to_integer(kind)(each).astype(DTYPES[kind]) for each in (low, high)))
+
+
 def _half_toward_zero(a: Array) -> Array:
     nearest = with_default_nan(partial(a.astype, np.float16))
     return (nearest.view(np.uint16) - (np.abs(nearest) > np.abs(a))).view(np.float16)
@@ -186,6 +190,8 @@ def _define_conversions() -> None:
     define("cvt_floor_i32_f32", "i32 = f32", _to_integer("i32", np.floor))
     define("cvt_nearest_i32_f32", "i32 = f32", _to_integer("i32", lambda a: np.floor(a + 0.5)))
     define("cvt_hi_f32_f16", "f32 = u32", lambda a: (a >> 16).astype("u2").view("f2").astype("f4"))
+    for kind in "i16", "u16":
+        define(f"cvt_pk_{kind}_f32", "u32 = f32 f32", partial(_pack_integers, kind))
     define("pack_b32_f16", "u32 = f16 f16", _pack)
     define(
         "cvt_pk_rtz_f16_f32", "u32 = f32 f32", lambda *pair: _pack(*map(_half_toward_zero, pair))

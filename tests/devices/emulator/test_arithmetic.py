@@ -34,8 +34,8 @@ FOR_FLOATS = """
     minimum(a, b); maximum(maximum(a, b), c); minimumnum(a, b); maximumnum(minimumnum(a, b), c)
     a < b ? c : -b; a != b ? a : c; !(a >= b) ? a : abs(c); a < b || a > b ? b : c
 """
-FUNCTIONS = """min max add_sat sub_sat popcount bitreverse fshl fshr clzg ctzg fma sqrt abs floor ceil
-    trunc roundeven copysign minimum maximum minimumnum maximumnum"""
+FUNCTIONS = """min max add_sat sub_sat popcount bitreverse fshl fshr clzg ctzg fma sqrt abs
+    floor ceil trunc roundeven copysign minimum maximum minimumnum maximumnum"""
 COUNT = 64
 
 

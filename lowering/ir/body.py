@@ -10,8 +10,9 @@ from .types import NAMED_TYPE
 
 HOLE = "\0"
 
-LOCAL = re.compile(rf"%(?!{NAMED_TYPE[1:]})([-\w.$]+)")
+_LOCAL = re.compile(rf"%(?!{NAMED_TYPE[1:]})([-\w.$]+)")
 _COMMENT = re.compile(r":  *; .*")
+_INLINE_COMMENT = re.compile(r"/\* [^*\n]* \*/ ")
 _DEBUG_RECORD = re.compile(r"\n    #dbg_.*")
 _ATTACHMENT = re.compile(r", !([\w.]+) !\d+")
 
@@ -22,7 +23,8 @@ def split_body(body: str) -> tuple[list[str], list[str], set[str]]:
     if "!" in body:
         pieces = _ATTACHMENT.split(_DEBUG_RECORD.sub("", body))
         body, metadata = "".join(pieces[::2]), set(pieces[1::2])
+    body = _COMMENT.sub(":", _INLINE_COMMENT.sub("", body))
     # A switch is the one instruction that spans lines.
-    body = _COMMENT.sub(":", body).replace("\n    ", " ").replace("\n  ]", " ]")
-    pieces = LOCAL.split(body)
+    body = body.replace("\n    ", " ").replace("\n  ]", " ]")
+    pieces = _LOCAL.split(body)
     return HOLE.join(pieces[::2]).split("\n"), pieces[1::2], metadata

@@ -1,9 +1,9 @@
 """Do the two paths' IRs mean the same?
 
 Each side of a function is executed on symbolic arguments (`machine`), and the terms for what it
-returns and does to memory are matched (`proof`). *Equal* means that they match and that CIR promises
-the optimiser nothing that classic does not (`promises`). *Different* needs a difference that is
-certain. All else is *unproven*, and no finding.
+returns and does to memory are matched (`proof`). *Equal* means that they match, and that CIR
+promises the optimiser nothing that classic does not (`promises`). *Different* needs a difference
+that is certain. All else is *unproven*, and no finding.
 """
 
 from collections.abc import Iterable, Iterator
@@ -12,18 +12,14 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 from ...corpus.verdict import Symptom
-from ...lowering.ir.syntax import UnreadableError
 from . import promises
 from .difference import mismatch
-from .machine import Machine
+from .machine import Machine, giving_up
 from .origins import image_difference, independent
 from .program import Programs
 from .promises import Doubt
 from .proof import Proof
 from .terms import Term, UnprovenError
-
-# What ill-formed IR trips over. A verifier has passed all that the paths write.
-_MALFORMED = (LookupError, ValueError, TypeError, AttributeError, ArithmeticError)
 
 
 class Comparison(NamedTuple):
@@ -49,14 +45,8 @@ def compare(
 
 def _compare_function(classic: Programs, cir: Programs, name: str) -> Comparison:
     found: list[Symptom | Doubt] = []
-    try:
+    with giving_up(found.append):
         found.extend(_examine(classic, cir, name))
-    except (UnreadableError, UnprovenError) as error:
-        found.append(str(error))
-    except RecursionError:
-        found.append("too deep a nesting")
-    except _MALFORMED:
-        found.append("malformed IR")
     symptoms = {item.signature: item for item in reversed(found) if isinstance(item, Symptom)}
     named = [replace(symptom, function=name) for symptom in reversed(symptoms.values())]
     hints = [symptom for symptom in named if not symptom.failing]

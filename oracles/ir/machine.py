@@ -7,7 +7,8 @@ the last trip.
 """
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -33,6 +34,23 @@ _GLOBAL = re.compile(
 
 Pending = dict[str, State]
 """The state that waits at each block."""
+
+
+# What ill-formed IR trips over. A verifier has passed all that the paths write.
+_MALFORMED = (LookupError, ValueError, TypeError, AttributeError, ArithmeticError)
+
+
+@contextmanager
+def giving_up(note: Callable[[str], object]) -> Iterator[None]:
+    """Where the IR cannot be followed, leave the block and note why."""
+    try:
+        yield
+    except (UnreadableError, UnprovenError) as error:
+        note(str(error))
+    except RecursionError:
+        note("too deep a nesting")
+    except _MALFORMED:
+        note("malformed IR")
 
 
 class Recurrence(NamedTuple):
@@ -281,7 +299,7 @@ class Machine(Memory):
 
 
 def _steps_through_array(cell: Hashable, entry: State, back: State) -> bool:
-    """Whether this is a loop of the compiler's own, which each path writes its way. We unroll it."""
+    """Whether this is a loop of the compiler's own, which each path writes in its way."""
     before, after = entry.cells.get(cell), back.cells.get(cell)
     if not (before and after) or cell == WORLD:
         return False

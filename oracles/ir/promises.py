@@ -1,7 +1,7 @@
 """Compare what the two sides promise the optimiser: flags, attributes, alignment and volatile.
 
-A promise that only CIR makes lets the optimiser do what classic forbids, and is a mismatch. One that
-only classic makes is a hint.
+A promise that only CIR makes lets the optimiser do what classic forbids, and is a mismatch. One
+that only classic makes is a hint.
 """
 
 import re
@@ -93,6 +93,10 @@ def attributes(classic: Program, cir: Program) -> Iterator[Symptom | Doubt]:
     pairs = zip((ours.result, *ours.parameters), (theirs.result, *theirs.parameters), strict=False)
     if ours.kernel and any(a.type.space == 1 and b.type.name == "ptr" for a, b in pairs):
         yield hint("CIR's kernel pointers are generic, not global", *headers)
+    if ours.kernel and list(map(_placing, ours.parameters)) != list(
+        map(_placing, theirs.parameters)
+    ):
+        yield "another layout of the kernel's arguments"
     if not ours.kernel and not same_convention(ours, theirs):
         yield hint("CIR passes a device function's arguments another way", *headers)
     elif added := _promises(theirs) - _promises(ours):
@@ -111,6 +115,12 @@ def _convention(signature: Signature) -> list[object]:
 def _passing(parameter: Parameter) -> object:
     extended = [word for word in _EXTENSIONS if word in parameter.attributes]
     return parameter.type.name, bool(parameter.referent), extended
+
+
+def _placing(parameter: Parameter) -> tuple[int, int]:
+    if parameter.referent:
+        return parameter.referent.size, parameter.align
+    return parameter.type.size, parameter.type.align
 
 
 def _promises(signature: Signature) -> set[tuple[int, str]]:

@@ -1,4 +1,4 @@
-"""The steps that instructions take. Each gets the machine, what its reader worked out, and terms."""
+"""What instructions do. Each step gets the machine, what its reader worked out, and terms."""
 
 from __future__ import annotations
 

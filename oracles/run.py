@@ -32,6 +32,10 @@ class NotRun:
     """The inputs were at fault, and others may do."""
 
 
+_BAD = ("fault", "endless")
+_DROPPED = NotRun("classic faults or never ends on every input", input_dropped=True)
+
+
 class Runner:
     """Runs on the GPU where there is one, and what that cannot take on the emulator."""
 
@@ -55,6 +59,13 @@ class Runner:
         device = gpu or self._emulator
         if refusal := device.refusal(target, launch):
             return NotRun(refusal)
+        # On a GPU a small overrun reads a neighbour's bytes, and does not fault.
+        if (
+            gpu
+            and not valid
+            and self._emulator.run(codes["classic"], launch, layout).status in _BAD
+        ):
+            return _DROPPED
         outputs: dict[str, Outputs] = {}
         for side in SIDES:
             result = device.run(codes[side], launch, layout)
@@ -64,7 +75,7 @@ class Runner:
             if result.status == "unsupported":
                 return NotRun(result.reason)
             if result.status != "ok" and not expected_to_end:
-                return NotRun("classic faults or never ends on every input", input_dropped=True)
+                return _DROPPED
             outputs[side] = result
         if outputs["classic"].status != "ok" and outputs["cir"].status != "ok":
             return NotRun(f"both binaries fail: {outputs['classic'].status}")

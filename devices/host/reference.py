@@ -155,7 +155,8 @@ def _failure(done: Finished) -> Failed[str]:
 @cache
 def _runtime(clang: str) -> bytes:
     with scratch() as folder:
-        (folder / "runtime.cpp").write_text(with_prelude(resource("runtime.cpp")))
+        source = with_prelude(resource("runtime.cpp") + resource("arithmetic.cpp"))
+        (folder / "runtime.cpp").write_text(source)
         done = run_tool([clang, *_COMMON_FLAGS, "-O1", "runtime.cpp"], cwd=folder)
         if not done.ok:
             raise LowerdiffError(f"{clang} cannot build the host reference: {done.stderr[:200]}")

@@ -115,12 +115,3 @@ void run(Launch *launch, void (*enter)(void **), long argument_count) {
 }
 
 } // namespace lowerdiff_host
-
-// Rounding to odd on the way through float keeps the second rounding exact.
-extern "C" _Float16 __truncdfhf2(double value) {
-  float nearest = value;
-  unsigned bits = __builtin_bit_cast(unsigned, nearest);
-  if (nearest != value && value == value)
-    bits = (bits - (__builtin_fabs(nearest) > __builtin_fabs(value))) | 1;
-  return __builtin_bit_cast(float, bits);
-}

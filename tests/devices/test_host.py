@@ -1,5 +1,9 @@
+from fractions import Fraction
+
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from lowerdiff.corpus.case import Case
@@ -17,6 +21,7 @@ PRELUDE = """\
 """
 OUT = Block(bytes(8), (Patch(0, "buffer", 0),))
 TEXTURE = Block(bytes(32), (Patch(0, "image", 0),))
+WIDE = st.integers(-(2**126), 2**126)
 ROW = Image("1d", "rgba32f", 64, 1, 1, 1, np.arange(256, dtype=np.float32).tobytes())
 
 
@@ -98,6 +103,27 @@ def test_halves_round_at_each_step_and_from_double_only_once(run):
         double just_past_a_tie = 2049 + 1e-9; out[1] = _Float16(just_past_a_tie);
     """
     assert words(*run(case(body, lanes=2))) == [2048, 2050]
+
+
+@settings(max_examples=5)
+@given(st.lists(st.tuples(WIDE, WIDE.filter(bool)), min_size=32, max_size=32))
+def test_128_bit_arithmetic_matches_pythons(run, pairs):
+    body = """
+        __int128 *row = (__int128 *)out + 4 * LANE, a = row[0], b = row[1];
+        row[0] = a / b; row[1] = a % b; row[2] = double(a); row[3] = (unsigned __int128)a / b;
+    """
+
+    def block(rows):
+        return b"".join((each % 2**128).to_bytes(16, "little") for row in rows for each in row)
+
+    made = case(body, lanes=len(pairs))
+    launch = replace(made.launches[0], buffers=(Block(block((*pair, 0, 0) for pair in pairs)),))
+    (outputs,) = run(replace(made, launches=(launch,)))
+    quotients = [int(Fraction(a, b)) for a, b in pairs]
+    assert outputs.buffers[0] == block(
+        (quotient, a - quotient * b, int(float(a)), a % 2**128 // (b % 2**128))
+        for (a, b), quotient in zip(pairs, quotients, strict=True)
+    )
 
 
 def test_a_hand_written_kernel_may_have_any_name_and_arguments(run):

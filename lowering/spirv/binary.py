@@ -9,6 +9,7 @@ from ...corpus.launch import Dimension
 from .opcodes import NAMES, OPCODES
 from .types import (
     BOOL,
+    F16,
     F32,
     SAMPLER,
     VOID,
@@ -34,6 +35,7 @@ STORAGE_CLASSES = {
     0: "UniformConstant",
     1: "Input",
     2: "Uniform",
+    4: "Workgroup",
     6: "Private",
     7: "Function",
     12: "StorageBuffer",
@@ -76,8 +78,7 @@ class Function:
     def on_scalars(self) -> bool:
         """Whether it is defined here, and takes and gives only what a buffer can hand over."""
         types = [self.result, *(type_ for _, type_ in self.parameters)]
-        half = Scalar("float", 16)
-        return bool(self.body) and all(isinstance(each, Scalar) and each != half for each in types)
+        return bool(self.body) and all(isinstance(each, Scalar) and each != F16 for each in types)
 
 
 class Module:

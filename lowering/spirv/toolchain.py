@@ -104,9 +104,8 @@ def _fill_mlir(archive: Archive, root: Path) -> None:
 
 def _fill_validator(archive: Archive, root: Path) -> None:
     archive.unpack(archive.closure(["spirv-tools"], LLVM_SUITES[0]), root)
-    validator = root / "usr/bin/spirv-val"
-    relocate([validator], root, own_loader=True)
-    if not run_tool([validator, "--version"]).ok:
+    relocate(root.glob("usr/bin/spirv-*"), root, own_loader=True)
+    if not run_tool([root / "usr/bin/spirv-val", "--version"]).ok:
         raise LowerdiffError("the spirv-val that was downloaded does not start")
 
 

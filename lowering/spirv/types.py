@@ -88,6 +88,7 @@ Type = Scalar | Vector | Matrix | Array | Record | Pointer | Texture | Sampled |
 
 BOOL = Scalar("bool", 1)
 I32 = Scalar("int", 32)
+F16 = Scalar("float", 16)
 F32 = Scalar("float", 32)
 SAMPLER = Opaque("sampler")
 VOID = Opaque("void")

@@ -1,0 +1,234 @@
+"""Take a batch of cases down their paths, and through the oracles.
+
+Paths are judged one by one, so that a frequent fault on one does not hide a rare fault on another.
+Only `direct` speaks for the rest: each has its serializer, or needs its binary as the reference.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ...corpus.case import Case
+from ...corpus.launch import Launch
+from ...corpus.verdict import Symptom, Verdict
+from ...devices.spirv.native import Call, Job, run_natively
+from ...devices.vulkan import Vulkan
+from ...lowering.process import Finished
+from ...lowering.spirv.binary import Function, Module
+from ...lowering.spirv.harness import ENTRY, with_entry_point
+from ...lowering.spirv.paths import STEPS, TRIPLE, Lowered, PathName, lower
+from ...lowering.spirv.toolchain import Mlir
+from ...lowering.spirv.types import scalar_of
+from ...lowering.spirv.validator import VULKAN, validate
+from ...oracles import spirv as oracle
+from ...oracles.diagnostics import normalise
+from .features import IMAGE_FEATURES
+from .trial import Trial
+from .user_inputs import launches_for
+
+_BINARY_PATHS: tuple[PathName, ...] = ("direct", "roundtrip", "passes")
+_EXPECTS_ERROR = re.compile(r"//\s*expected-error")
+
+
+class Rig(NamedTuple):
+    mlir: Mlir
+    validator: str
+    device: Vulkan
+    buffer_size: int
+
+
+@dataclass
+class _Member:
+    case: Case
+    paths: dict[PathName, Lowered]
+    verdict: Verdict = field(default_factory=Verdict)
+    symptoms: dict[PathName, Symptom] = field(default_factory=dict)
+    modules: dict[PathName, Module] = field(default_factory=dict)
+    """The valid binaries."""
+    shaders: list[tuple[Launch, dict[PathName, bytes]]] = field(default_factory=list)
+    trials: list[Trial] = field(default_factory=list)
+
+    def note(self, path: PathName, symptom: Symptom | None) -> None:
+        if symptom:
+            self.symptoms.setdefault(path, symptom)
+
+
+def examine(rig: Rig, cases: Sequence[Case], focus: Symptom | None) -> list[Verdict]:
+    wanted = [_paths_for(case, focus) for case in cases]
+    lowered = lower(rig.mlir, rig.validator, [case.source for case in cases], wanted)
+    members = [_Member(*pair) for pair in zip(cases, lowered, strict=True)]
+    for member in members:
+        _judge_compiles(member)
+    if focus is None or focus.oracle == "run" or focus.signature.startswith(oracle.FOUND_LATE):
+        runnable = [member for member in members if member.modules and member.case.depth == "run"]
+        _make_shaders(rig, runnable)
+        for member in runnable:
+            _run_binaries(rig, member, focus)
+        _run_native_code(rig, runnable)
+    return [_verdict(member, alone=len(cases) == 1) for member in members]
+
+
+def commands_for(path: PathName) -> list[str]:
+    """Shell lines that take `repro.mlir` down a path."""
+    first, *rest = map(str, STEPS[path])
+    if path == "llvm":
+        # Flatten the module that the conversion nests, which the translation would pass over.
+        rest.insert(0, "sed '/^  module/d; /^  }$/d'")
+    elif path == "update-vce":
+        return [f"{first} repro.mlir  # with its requirements as its spirv.target_env"]
+    else:
+        rest.append("spirv-val")
+    return [" | ".join([f"{first} repro.mlir", *rest])]
+
+
+def _paths_for(case: Case, focus: Symptom | None) -> list[PathName]:
+    if _EXPECTS_ERROR.search(case.source):
+        return ["direct"]
+    if focus and case.generated:
+        deducing = focus.signature.startswith(oracle.DEDUCING)
+        return [
+            path for path in STEPS if path in ("direct", "update-vce" if deducing else focus.side)
+        ]
+    left_out = set()
+    if IMAGE_FEATURES.intersection(case.features):
+        left_out.add("llvm")
+    if not TRIPLE.search(case.source):
+        left_out.add("update-vce")
+    return [path for path in STEPS if path not in left_out]
+
+
+def _judge_compiles(member: _Member) -> None:
+    case, paths, tally = member.case, member.paths, member.verdict.tally
+    direct = paths["direct"]
+    tally.reach("cases")
+    tally.features = dict.fromkeys(case.features, 1)
+    if _EXPECTS_ERROR.search(case.source):
+        member.note("direct", oracle.judge_ill_typed(direct))
+        tally.reach("compiled", not member.symptoms)
+        return
+    if reason := oracle.refusal(paths):
+        tally.leave_unchecked(f"MLIR refuses the source: {normalise(reason)}")
+        return
+    if not case.generated and (excuse := oracle.authors_fault(direct)):
+        tally.leave_unchecked(f"the source is not valid SPIR-V: {excuse}")
+        # Whatever it breaks, no tool may crash on it.
+        for path, lowered in paths.items():
+            symptom = oracle.judge(path, lowered)
+            member.note(path, symptom if symptom and symptom.kind in ("crash", "hang") else None)
+        return
+    member.note("direct", oracle.judge("direct", direct))
+    if member.symptoms:
+        return
+    member.modules = {
+        path: Module(paths[path].binary)
+        for path in _BINARY_PATHS
+        if path in paths and paths[path].binary
+    }
+    for path, lowered in paths.items():
+        if path == "update-vce":
+            member.note(path, oracle.judge_deduction(member.modules["direct"], lowered))
+        else:
+            member.note(path, oracle.judge(path, lowered))
+    tally.reach("compiled", not any(symptom.failing for symptom in member.symptoms.values()))
+
+
+def _make_shaders(rig: Rig, members: Sequence[_Member]) -> None:
+    """Wrap each function that is to run, and drop the launches that Vulkan would not allow."""
+    for member in members:
+        direct, tally = member.modules["direct"], member.verdict.tally
+        for launch in member.case.launches or launches_for(direct, rig.buffer_size, tally):
+            made = {path: _shader(member, path, launch) for path in member.modules}
+            if made["direct"]:
+                member.shaders.append((launch, {path: x for path, x in made.items() if x}))
+    everything = [x for member in members for _, made in member.shaders for x in made.values()]
+    distinct = dict(enumerate(dict.fromkeys(everything)))
+    refused = {distinct[at]: why for at, why in validate(rig.validator, distinct, VULKAN).items()}
+    for member in members:
+        for _, made in member.shaders:
+            for path in [path for path, binary in made.items() if binary in refused]:
+                reason = normalise(refused[made.pop(path)].partition("\n")[0])
+                member.verdict.tally.leave_unchecked(f"{path} is not valid for Vulkan: {reason}")
+
+
+def _shader(member: _Member, path: PathName, launch: Launch) -> bytes | None:
+    module, original = member.modules[path], member.modules["direct"].function(launch.kernel)
+    function = module.function(launch.kernel)
+    if not function or not original or _signature(function) != _signature(original):
+        member.note(path, oracle.lost_function(path, launch.kernel))
+        return None
+    if launch.kernel in module.entry_points:
+        return module.binary
+    return with_entry_point(module, function, launch.lanes) if function.on_scalars else None
+
+
+def _signature(function: Function) -> list[object]:
+    return [function.result, *(type_ for _, type_ in function.parameters)]
+
+
+def _run_binaries(rig: Rig, member: _Member, focus: Symptom | None) -> None:
+    case, entry_points = member.case, member.modules["direct"].entry_points
+    expectations = dict(zip(case.launches, case.expected, strict=False))
+    for launch, shaders in member.shaders:
+        if "direct" not in shaders:
+            continue
+        entry = launch.kernel if launch.kernel in entry_points else ENTRY
+        trial = Trial(rig.device, launch, entry, shaders, expectations.get(launch))
+        if not case.generated and trial.meaning.status in ("fault", "endless"):
+            member.verdict.tally.leave_unchecked(f"inputs were dropped: {trial.meaning.reason}")
+            continue
+        member.trials.append(trial)
+        for path in shaders:
+            if "direct" not in member.symptoms and (not focus or path == focus.side):
+                member.note(path, trial.judge_binary(path))
+
+
+def _run_native_code(rig: Rig, members: Sequence[_Member]) -> None:
+    jobs, trials = {}, {}
+    for at, member in enumerate(members):
+        if "llvm" not in member.paths or member.symptoms.keys() & {"direct", "llvm"}:
+            continue
+        direct, ir = member.modules["direct"], member.paths["llvm"].text
+        # The lanes of a native run follow one another, and would share global variables.
+        trials[at] = [] if direct.variables or direct.entry_points else member.trials
+        if trials[at] != member.trials:
+            member.verdict.tally.leave_unchecked(
+                "the llvm path runs no entry point or global variable"
+            )
+        calls = []
+        for trial in trials[at]:
+            name = trial.launch.kernel
+            function = direct.function(name)
+            assert function
+            if not re.search(rf'^define .*@"?{re.escape(name)}"?\(', ir, re.MULTILINE):
+                member.note("llvm", oracle.lost_function("llvm", name))
+            parameters = [scalar_of(type_) for _, type_ in function.parameters]
+            calls.append(Call(trial.launch, scalar_of(function.result), parameters))
+        if calls and "llvm" not in member.symptoms:
+            jobs[at] = Job(ir, calls)
+    for at, result in run_natively(rig.mlir, jobs).items():
+        if isinstance(result, Finished):
+            members[at].note("llvm", oracle.judge_back_end(result))
+            continue
+        for trial, outputs in zip(trials[at], result, strict=True):
+            members[at].note("llvm", trial.judge_native(outputs))
+
+
+def _verdict(member: _Member, *, alone: bool) -> Verdict:
+    verdict, tally = member.verdict, member.verdict.tally
+    found = [member.symptoms[path] for path in STEPS if path in member.symptoms]
+    failing = sorted((x for x in found if x.failing), key=lambda x: x.oracle != "compile")
+    verdict.symptoms = failing if member.case.generated else failing[:1]
+    verdict.symptoms += [symptom for symptom in found if not symptom.failing]
+    doubts = sorted({doubt for trial in member.trials for doubt in trial.doubts})
+    for doubt in doubts:
+        tally.leave_unchecked(doubt)
+    if any(trial.compared for trial in member.trials):
+        tally.reach("executed")
+        tally.reach("reference", bool(member.case.expected))
+    elif member.shaders and not tally.not_run:
+        tally.skip_run(next(iter(tally.unchecked), "only one path made something to run"))
+    if alone:
+        verdict.commands = {path: commands_for(path) for path in member.paths}
+        verdict.ir = {path: each.text for path, each in member.paths.items() if each.text}
+    return verdict

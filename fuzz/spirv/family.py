@@ -1,0 +1,58 @@
+"""The SPIR-V family, as the jobs see it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from ...corpus.case import Case
+from ...corpus.verdict import Symptom, Verdict
+from ...devices.vulkan import Vulkan
+from ...lowering.spirv.toolchain import find_mlir, find_validator
+from ..choices import SeededChoices
+from ..settings import Settings
+from .cases import read_cases, to_case
+from .examination import Rig, examine
+from .features import check_names
+from .grammar.program import draw_program
+from .shrink import SpirvShrinker
+from .tree import Program
+
+
+class SpirvFamily:
+    block_size = 64
+    shrinker = SpirvShrinker()
+
+    def __init__(self, settings: Settings) -> None:
+        check_names(settings)
+        self._settings = settings
+        device = Vulkan(install=settings.install)
+        self.rig = Rig(
+            find_mlir(settings.mlir, install=settings.install),
+            find_validator(install=settings.install),
+            device,
+            settings.buffer_size,
+        )
+
+    @property
+    def compiler(self) -> str:
+        return self.rig.mlir.version
+
+    @property
+    def device(self) -> str:
+        return self.rig.device.name
+
+    def generate(self, seed: int) -> Program:
+        return replace(draw_program(SeededChoices(seed), self._settings), seed=seed)
+
+    def case(self, program: Program) -> Case:
+        return to_case(program)
+
+    def read(self, source: str, path: Path | None, flags: Sequence[str]) -> list[Case]:
+        return read_cases(source, str(path or ""))
+
+    def examine(self, cases: Sequence[Case], focus: Symptom | None = None) -> list[Verdict]:
+        return examine(self.rig, cases, focus)
+
+
+load = SpirvFamily

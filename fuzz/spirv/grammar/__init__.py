@@ -1,0 +1,1 @@
+"""Draw valid, terminating, fully defined modules, in which any type can meet any operation."""

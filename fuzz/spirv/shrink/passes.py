@@ -1,0 +1,228 @@
+"""The reduction passes. Each offers edits for a program, the biggest cuts first."""
+
+from collections.abc import Hashable, Iterator, Mapping
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from ....corpus.verdict import Symptom
+from ....devices.spirv.operations import Value
+from ....lowering.spirv.harness import SLOT
+from ....lowering.spirv.types import BOOL, I32, VOID, Scalar, Vector, members
+from ...hip.tree.nodes import Node
+from ...hip.tree.walk import walk
+from ..evaluator import evaluate
+from ..tree import (
+    Arm,
+    Carried,
+    Empty,
+    Expr,
+    Function,
+    Jump,
+    Leave,
+    Let,
+    Loop,
+    Module,
+    Program,
+    Selection,
+    constant,
+    named,
+)
+from .rewriting import Replace, stand_in
+
+
+class Lanes(NamedTuple):
+    """An edit of the inputs."""
+
+    lanes: tuple[tuple[Hashable, ...], ...]
+
+
+class Lift(NamedTuple):
+    """An edit that turns a value of the last function into a parameter, with that argument."""
+
+    expr: Expr
+    argument: Hashable
+
+
+Edit = Replace | Lanes | Lift
+
+
+def seen_in(program: Program) -> Mapping[Expr, Value]:
+    return evaluate(program).seen if program.lanes else {}
+
+
+def one_lane(program: Program, symptom: Symptom) -> Iterator[Edit]:
+    results = [outputs.buffers[1] for outputs in symptom.outputs.values() if outputs.buffers]
+    for at, lane in enumerate(program.lanes):
+        differs = len({each[at * SLOT : (at + 1) * SLOT] for each in results}) != 1
+        if differs:
+            yield Lanes((lane,))
+            if not symptom.outputs:
+                return
+
+
+def early_results(program: Program, _: Symptom) -> Iterator[Edit]:
+    """Return a part of the result, which leaves the rest unused."""
+    for function in program.module.functions:
+        if function.result and function.result.type == I32:
+            terms = [x for x in _terms(function.result) if x != function.result]
+            for term in [*terms, constant(I32, 0)]:
+                yield Replace(function, replace(function, result=term))
+
+
+def _terms(expr: Expr) -> Iterator[Expr]:
+    if expr.op in ("IAdd", "ISub", "BitwiseXor"):
+        for each in expr.args:
+            yield from _terms(each)
+    else:
+        yield expr
+
+
+def deletions(program: Program, _: Symptom) -> Iterator[Edit]:
+    statements = Let | Jump | Selection | Loop | Leave | Empty | Carried
+    return (Replace(node, ()) for node in walk(program.module) if isinstance(node, statements))
+
+
+def structure(program: Program, _: Symptom) -> Iterator[Edit]:
+    for node in walk(program.module):
+        for simpler in simpler_forms(node):
+            yield Replace(node, simpler)
+
+
+def simpler_forms(node: Node) -> Iterator[Node | tuple[Node, ...]]:
+    """Of a node that is not an expression. The first few change the most."""
+    match node:
+        case Jump(bindings):
+            yield bindings
+        case Arm(bindings=bindings, body=body):
+            yield replace(node, bindings=(), body=(), has_block=bool(node.returns))
+            yield replace(node, bindings=(), body=(*bindings, *body))
+            yield replace(node, returns=None)
+        case Selection():
+            yield from _simpler_selections(node)
+        case Loop():
+            yield _first_trip(node)
+            yield replace(node, tested_last=False)
+            yield replace(node, merge_arguments=False)
+            yield replace(node, weights=())
+            yield replace(node, control="")
+        case Carried():
+            yield replace(node, result="")
+            yield replace(node, next=named(node.name, node.initial.type))
+        case Function():
+            yield replace(node, control="None")
+
+
+def _simpler_selections(node: Selection) -> Iterator[Node | tuple[Node, ...]]:
+    for arm in node.arms:
+        results = (
+            Let(str(name.data), x) for name, x in zip(node.results, arm.values, strict=False)
+        )
+        yield (*node.header, *arm.bindings, *arm.body, *results)
+    if node.header:
+        yield (*node.header, replace(node, header=()))
+    for at in range(len(node.results)):
+        arms = tuple(
+            replace(arm, values=arm.values[:at] + arm.values[at + 1 :]) for arm in node.arms
+        )
+        yield replace(node, arms=arms, results=node.results[:at] + node.results[at + 1 :])
+    if node.cases:
+        for chosen in (False, True):
+            yield replace(node, selector=constant(BOOL, chosen), cases=(), arms=node.arms[:2])
+    if node.cases[1:]:
+        yield replace(node, cases=node.cases[:-1], arms=node.arms[:-1])
+        yield replace(node, cases=node.cases[1:], arms=node.arms[:1] + node.arms[2:])
+    for at, arm in enumerate(node.arms):
+        if not arm.has_block and sum(not each.has_block for each in node.arms) > 1:
+            yield replace(
+                node, arms=(*node.arms[:at], replace(arm, has_block=True), *node.arms[at + 1 :])
+            )
+    yield replace(node, weights=())
+    yield replace(node, control="")
+
+
+def _first_trip(node: Loop) -> tuple[Node, ...]:
+    return (
+        Let(node.counter, constant(I32, 0)),
+        *(Let(each.name, each.initial) for each in node.carried),
+        *(each for each in node.body if not isinstance(each, Leave)),
+        *(Let(each.result, each.next) for each in node.carried if each.result),
+    )
+
+
+def calls(program: Program, _: Symptom) -> Iterator[Edit]:
+    """Put a function's body in the place of its one call, or drop a parameter."""
+    *helpers, entry = program.module.functions
+    nodes = list(walk(program.module))
+    for helper in helpers:
+        callers = [
+            x
+            for x in nodes
+            if isinstance(x, Expr) and x.op == "FunctionCall" and x.data == helper.name
+        ]
+        returns_early = any(isinstance(node, Arm) and node.returns for node in walk(helper))
+        for let in (x for x in nodes if isinstance(x, Let) and [x.value] == callers):
+            pairs = zip(helper.parameters, let.value.args, strict=True)
+            passed = [Let(str(parameter.data), argument) for parameter, argument in pairs]
+            if helper.result and not returns_early:
+                yield Replace(let, (*passed, *helper.body, Let(let.name, helper.result)))
+        if helper.result and all(
+            isinstance(x.type, Scalar) for x in (*helper.parameters, helper.result)
+        ):
+            others = helpers[: helpers.index(helper)]
+            yield Replace(program.module, Module((*others, replace(helper, name=entry.name))))
+
+
+def expressions(program: Program, _: Symptom) -> Iterator[Edit]:
+    seen = seen_in(program)
+    for expr in dict.fromkeys(node for node in walk(program.module) if isinstance(node, Expr)):
+        if expr.args:
+            yield from (Replace(expr, simpler) for simpler in simpler_values(expr, seen))
+
+
+def simpler_values(expr: Expr, seen: Mapping[Expr, Value]) -> Iterator[Expr]:
+    if expr.op == "Variable":
+        yield replace(expr, data=False)
+    elif expr.type != VOID:
+        if members(expr.type) or isinstance(expr.type, Scalar):
+            yield stand_in(expr.type, seen.get(expr))
+        inner = [x for x in walk(expr) if isinstance(x, Expr) and x.type == expr.type and x != expr]
+        yield from list(dict.fromkeys(inner))[:3]
+
+
+def parameters(program: Program, _: Symptom) -> Iterator[Edit]:
+    """What a constant cannot stand in for, because the constant would be folded."""
+    seen, entry = seen_in(program), program.module.functions[-1]
+    for expr in dict.fromkeys(node for node in walk(entry) if isinstance(node, Expr)):
+        if expr.args and isinstance(expr.type, Scalar) and len(program.lanes) == 1:
+            yield Lift(expr, stand_in(expr.type, seen.get(expr)).data)
+
+
+def returns(program: Program, _: Symptom) -> Iterator[Edit]:
+    """Return a value as it is, and not by way of an i32."""
+    entry = program.module.functions[-1]
+    if entry.result and not any(isinstance(node, Arm) and node.returns for node in walk(entry)):
+        for expr in dict.fromkeys(walk(entry.result)):
+            if (
+                isinstance(expr, Expr)
+                and isinstance(expr.type, Scalar)
+                and expr.type.kind != "float"
+            ):
+                yield Replace(entry, replace(entry, result=expr))
+
+
+def names(program: Program, _: Symptom) -> Iterator[Edit]:
+    """Write a value where it is used, so that the passes over expressions can reach into it."""
+    for node in walk(program.module):
+        if isinstance(node, Let) and node.name and node.value.op != "Variable":
+            yield Replace(named(node.name, node.value.type), node.value)
+
+
+def numbers(program: Program, _: Symptom) -> Iterator[Edit]:
+    for expr in dict.fromkeys(node for node in walk(program.module) if isinstance(node, Expr)):
+        if expr.op == "constant" and isinstance(expr.type, Scalar | Vector):
+            yield from (Replace(expr, stand_in(expr.type, small)) for small in (0, 1))
+    for lane in program.lanes[:1]:
+        for at, value in enumerate(lane):
+            for small in (0, 1):
+                yield Lanes(((*lane[:at], type(value)(small), *lane[at + 1 :]),))  # type: ignore[call-arg]

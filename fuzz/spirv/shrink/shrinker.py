@@ -1,0 +1,152 @@
+"""The SPIR-V family's `Shrinker`."""
+
+from collections.abc import Sequence
+from itertools import compress, count
+
+from msgspec.structs import replace
+
+from ....corpus.finding import Cause
+from ....corpus.verdict import Symptom
+from ....devices.spirv.operations import Undefined
+from ....lowering.spirv.types import F16
+from ...hip.tree.nodes import Node
+from ...hip.tree.walk import map_children, walk
+from ...reduction.naming import title
+from ...reduction.shrinker import Pass
+from ..evaluator import evaluate
+from ..features import features_of
+from ..tree import Arm, Expr, Function, Let, Module, Program, named
+from . import passes
+from .passes import Edit, Lanes, Lift, seen_in
+from .rewriting import Dangling, Mender, Replace, rewrite, stand_in
+from .traits import blame, traits_of
+
+_PARAMETER_LIMIT = 8
+_CLEANING_LIMIT = 24
+
+
+class SpirvShrinker:
+    def passes(self, symptom: Symptom) -> Sequence[Pass[Program]]:
+        return [
+            passes.one_lane,
+            passes.early_results,
+            passes.deletions,
+            passes.calls,
+            passes.structure,
+            passes.expressions,
+            passes.names,
+            passes.parameters,
+            passes.returns,
+            passes.numbers,
+        ]
+
+    def apply(self, program: Program, edits: Sequence[Edit]) -> Program | None:
+        if not program.lanes:
+            return None  # An ill-typed program is a single operation from the start.
+        lanes = next((edit.lanes for edit in edits if isinstance(edit, Lanes)), program.lanes)
+        entry = program.module.functions[-1]
+        arguments = {p: [lane[at] for lane in lanes] for at, p in enumerate(entry.parameters)}
+        replacements = [edit for edit in edits if isinstance(edit, Replace)]
+        taken = {each.data for each in entry.parameters}
+        free_names = (name for number in count() if (name := f"p{number}") not in taken)
+        lifted = []
+        for edit in (edit for edit in edits if isinstance(edit, Lift)):
+            lifted.append(named(next(free_names), edit.expr.type))
+            arguments[lifted[-1]] = [edit.argument] * len(lanes)
+            replacements.append(Replace(edit.expr, lifted[-1]))
+        seen = seen_in(program)
+        try:
+            *helpers, entry = rewrite(program.module, replacements).functions
+            entry = replace(entry, parameters=(*entry.parameters, *lifted))
+            module = _without_unused(Mender(seen).module(Module((*helpers, entry))))
+            parameters = module.functions[-1].parameters
+            columns = [
+                arguments.get(each) or [stand_in(each.type, seen.get(each)).data] * len(lanes)
+                for each in parameters
+            ]
+            lanes = tuple(tuple(column[at] for column in columns) for at in range(len(lanes)))
+            edited = Program(module, lanes, program.seed)
+            evaluate(edited)
+        except (Dangling, Undefined):
+            return None
+        return edited if _fits_a_launch(module.functions[-1]) else None
+
+    def size(self, program: Program) -> tuple[int, ...]:
+        nodes = list(walk(program.module))
+        # A name costs nothing, and writing its value in its place must not look like growth.
+        operations = {x for x in nodes if isinstance(x, Expr) and x.op not in ("name", "constant")}
+        others = [x for x in nodes if not isinstance(x, Expr | Let)]
+        forms = sum(len(features_of(node)) + _extras(node) for node in {*operations, *others})
+        constants = [x.data for x in nodes if isinstance(x, Expr) and x.op == "constant"]
+        return (
+            len(operations) + len(others) + forms,
+            sum(isinstance(node, Let) for node in nodes),
+            len(program.lanes),
+            len(nodes),
+            _magnitude((*constants, *program.lanes)),
+        )
+
+    def tidy(self, program: Program) -> Program:
+        return program  # The printer numbers values and blocks afresh.
+
+    def cause(self, program: Program, symptom: Symptom) -> Cause:
+        traits = blame(program.module)
+        what = "wrong result with " + (", ".join(traits) or "a constant")
+        return Cause(title(symptom, what), what, traits)
+
+    def without(self, program: Program, cause: Cause) -> Program | None:
+        present = {trait for node in walk(program.module) for trait in traits_of(node)}
+        if not cause.traits or not present.issuperset(cause.traits):
+            return None
+        for _ in range(_CLEANING_LIMIT):
+            bearers = [x for x in walk(program.module) if cause.traits[0] in traits_of(x)]
+            if not bearers:
+                return program
+            if not (cleaned := self._without_one(program, bearers[0], cause.traits[0])):
+                return None
+            program = cleaned
+        return None
+
+    def _without_one(self, program: Program, bearer: Node, trait: str) -> Program | None:
+        if isinstance(bearer, Expr):
+            options = list(passes.simpler_values(bearer, seen_in(program)))
+        else:
+            options = [*reversed(list(passes.simpler_forms(bearer))), ()]
+        for option in options:
+            nodes = option if isinstance(option, tuple) else [option]
+            if not any(type(x) is type(bearer) and trait in traits_of(x) for x in nodes) and (
+                edited := self.apply(program, [Replace(bearer, option)])
+            ):
+                return edited
+        return None
+
+
+def _without_unused(module: Module) -> Module:
+    """Less the parameters that nothing uses, and the arguments for them."""
+    used = set(walk(Module(tuple(replace(each, parameters=()) for each in module.functions))))
+    kept = {each.name: [p in used for p in each.parameters] for each in module.functions}
+
+    def prune(node: Node) -> Node:
+        node = map_children(node, prune)
+        if isinstance(node, Function):
+            return replace(node, parameters=tuple(compress(node.parameters, kept[node.name])))
+        if isinstance(node, Expr) and node.op == "FunctionCall":
+            return replace(node, args=tuple(compress(node.args, kept[str(node.data)])))
+        return node
+
+    return module if all(map(all, kept.values())) else map_children(module, prune)
+
+
+def _fits_a_launch(entry: Function) -> bool:
+    types = [each.type for each in (*entry.parameters, entry.result) if each]
+    return len(types) <= _PARAMETER_LIMIT and F16 not in types
+
+
+def _extras(node: Node) -> int:
+    return (isinstance(node, Arm) and node.has_block) + getattr(node, "merge_arguments", False)
+
+
+def _magnitude(value: object) -> int:
+    if isinstance(value, tuple):
+        return sum(map(_magnitude, value))
+    return 0 if value == 0 else 1 if value == 1 else 2

@@ -1,0 +1,50 @@
+"""Name the constructs that are left in a reduced program, the most telling first."""
+
+from ...hip.tree.nodes import Node
+from ...hip.tree.walk import walk
+from ..features import FEATURES, features_of
+from ..tree import Expr, Module
+
+_SCAFFOLDING = frozenset(
+    "constant name global Undef Variable Load Store FunctionCall AccessChain".split()  # noqa: SIM905
+)
+_GLUE = frozenset(
+    "IAdd ISub IMul BitwiseXor BitwiseAnd BitwiseOr Select SConvert UConvert Bitcast FMul FAdd "  # noqa: SIM905
+    "ConvertFToS CompositeExtract CompositeInsert CompositeConstruct".split()
+)
+"""What carries a wrong value to the output. It is to blame only where nothing else is left."""
+
+_FORMS = (
+    "merge-only",
+    "initialisers",
+    "header-statements",
+    "loop-exits",
+    "tested-last",
+    "loop-yields",
+    "early-returns",
+    "switches",
+    "yields",
+    "block-arguments",
+    "deep-indices",
+    "aggregate-constants",
+    "weights",
+    "controls",
+    "calls",
+    "loops",
+    "selections",
+)
+
+
+def traits_of(node: Node) -> set[str]:
+    traits = {FEATURES[name].meaning for name in features_of(node).intersection(_FORMS)}
+    if isinstance(node, Expr) and node.op not in _SCAFFOLDING:
+        traits.add(f"spirv.{node.op}")
+    return traits
+
+
+def blame(module: Module) -> tuple[str, ...]:
+    found = {trait for node in walk(module) for trait in traits_of(node)}
+    forms = [FEATURES[name].meaning for name in _FORMS if FEATURES[name].meaning in found]
+    operations = sorted(found.difference(forms))
+    telling = [each for each in operations if each.removeprefix("spirv.") not in _GLUE]
+    return (*telling, *forms) or tuple(operations)

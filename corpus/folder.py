@@ -18,7 +18,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from .case import SUFFIXES, Case, FamilyName
+from .case import Case, FamilyName
 from .errors import LowerdiffError
 from .files import FORMAT, create, decode, decode_versioned, encode, read_text
 from .finding import Cause, Finding
@@ -55,7 +55,7 @@ class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def repro_name(self) -> str:
-        return "repro" + SUFFIXES[self.case.family]
+        return "repro" + self.case.suffix
 
 
 class _Inputs(Struct, omit_defaults=True):

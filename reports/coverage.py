@@ -10,6 +10,7 @@ from .text import plural
 SEEDS_SHOWN = 8
 STAGES: dict[Stage, str] = {
     "compiled": "compiled by every path",
+    "refused": "refused alike",
     "ir-equal": "IR proved equal",
     "ir-different": "IR proved different",
     "ir-unproven": "IR unproven",

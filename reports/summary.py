@@ -26,6 +26,7 @@ Status = Literal["new", "seen", "fixed"]
 _KIND_ORDER = {kind: place for place, kind in enumerate(get_args(Kind))}
 _COMPARISONS: tuple[Stage, ...] = (
     "ir-equal", "ir-different", "ir-unproven", "abi", "identical", "executed", "functions",
+    "refused",
 )  # fmt: skip
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from pathlib import Path
 
 from ...corpus.finding import Finding
@@ -11,7 +12,7 @@ from ...lowering.process import run_tool, scratch, time_limit
 from ..text import one_line
 from . import host_program
 from .front_end import FrontEnd
-from .lit_test import LitTest
+from .lit_test import LitTest, defused
 from .pinning import find_pin
 from .seam import Repro, Tools, fill
 
@@ -26,6 +27,8 @@ _SHELL = {"%%": "%", "%clang_cc1": '"$CLANG" -cc1', "%s": "test.hip", "%t": "che
 
 def repro(finding: Finding, tools: Tools) -> Repro:
     clang, case = find_clang(tools.clang), finding.case
+    if case.swept == "ir":
+        return _of_plain_ir(finding)
     macros = [
         flag.removeprefix("-D").replace("=", " ", 1) for flag in qualifier_macros(case.source)
     ]
@@ -43,24 +46,47 @@ def repro(finding: Finding, tools: Tools) -> Repro:
     ]
     checks = [_for_shell(step) for group in test.steps for step in group]
     host = host_program.render(finding, clang)
-    script = fill(
-        "repro.sh",
-        title=one_line(finding.cause.title),
-        commands=[re.sub(r"^clang ", '"$CLANG" ', line) for line in commands],
-        checks=checks if pin else [],
-        seconds=time_limit(),
-        host=bool(host),
-    )
     files = {
         "test.hip": test.text(),
         "lit.cfg.py": fill("lit.cfg.py"),
         "repro.hip": source,
-        "repro.sh": script,
+        "repro.sh": _script(finding, commands, checks=checks if pin else [], host=bool(host)),
     }
     notes = [_NO_PIN] if test.replays else [_UNREDUCED] if pin and not finding.reduced else []
     if finding.symptom.kind != "hang" and not test.replays and _passes(files, checks, front_end):
         notes.append(_PASSES.format(clang.path))
     return Repro(files | ({"host.cpp": host} if host else {}), commands, notes)
+
+
+def _of_plain_ir(finding: Finding) -> Repro:
+    """No front end is involved: the verifier must refuse the IR, or else llc must compile it."""
+    verify = "opt -passes=verify -disable-output"
+    compile_ = f"llc -mtriple=amdgcn-amd-amdhsa -mcpu={shlex.quote(finding.case.target)} -O0"
+    commands = [
+        "opt --version",
+        f"{verify} repro.ll || exit 0",
+        f"{compile_} repro.ll -o /dev/null",
+    ]
+    run_line = f"; RUN: not {verify} %s || {compile_} %s -o /dev/null"
+    files = {
+        "test.ll": f"; REQUIRES: amdgpu-registered-target\n{run_line}\n\n"
+        + defused(finding.case.source),
+        "lit.cfg.py": fill("lit.cfg.py"),
+        "repro.ll": finding.case.source,
+        "repro.sh": _script(finding, commands, checks=[], host=False),
+    }
+    return Repro(files, commands)
+
+
+def _script(finding: Finding, commands: list[str], *, checks: list[str], host: bool) -> str:
+    return fill(
+        "repro.sh",
+        title=one_line(finding.cause.title),
+        commands=[re.sub(r"^clang ", '"$CLANG" ', line) for line in commands],
+        checks=checks,
+        seconds=time_limit(),
+        host=host,
+    )
 
 
 def _for_shell(step: str) -> str:

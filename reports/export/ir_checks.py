@@ -36,7 +36,7 @@ def image_checks(right: Function, wrong: Function) -> Iterator[Lines]:
 
 def mark_checks(right: Function, wrong: Function, blamed: str) -> Iterator[Lines]:
     """Checks of the flags and alignments that the symptom names."""
-    named = set(re.findall(r"\w+", blamed))
+    named = set(re.findall(r"\w+", blamed.replace("alignment", "align")))
     wanted, found = (
         Counter(
             instruction.pattern(mark=mark)

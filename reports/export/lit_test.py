@@ -20,6 +20,7 @@ from .shapes import functions, literal
 _KEYWORDS = "RUN|REQUIRES|UNSUPPORTED|XFAIL|(?:RE)?DEFINE|ALLOW_RETRIES|CIR|LLVM|OPT|ASM|DIAG"
 # With no word boundary before it: lit finds its keywords even at the end of a longer word.
 _DIRECTIVE = rf"(?:{_KEYWORDS})(?:-[A-Z0-9-]+)?(?:\{{\w+\}})?(?=:)"
+_PATHS = {"cir": "-fclangir ", "classic": ""}
 _OUTPUTS = {"cir": "%t-cir.ll", "classic": "%t.ll"}
 _UNDIAGNOSED = ("-NOT", "{{Not Yet Implemented|error in backend|PLEASE submit|failed}}")
 _DIAGNOSED = [
@@ -45,19 +46,18 @@ class LitTest:
     @property
     def replays(self) -> bool:
         """Whether it takes lowerdiff to tell that the fault is there."""
-        oracle, side = self._finding.symptom.oracle, self._finding.symptom.side
-        return not self._pin and oracle != "compile" and (oracle, side) != ("dmask", "both")
+        return not self._pin and self._finding.symptom.oracle != "compile"
 
     def text(self) -> str:
         replay = [[f"%lowerdiff replay %S/{self._finding.id} --clang %clang"]] * self.replays
         blocks = [
             ["// REQUIRES: amdgpu-registered-target"],
             *(
-                [line for step in steps for line in _run_lines(step)]
+                [line for step in steps for line in run_lines(step)]
                 for steps in self.steps + replay
             ),
-            [f"// {_defused(one_line(self._finding.cause.title).removeprefix('CIR: '))}."],
-            [_defused(self._source).strip("\n")],
+            [f"// {defused(one_line(self._finding.cause.title).removeprefix('CIR: '))}."],
+            [defused(self._source).strip("\n")],
             *self._checks,
         ]
         return "\n\n".join("\n".join(block) for block in blocks) + "\n"
@@ -65,12 +65,14 @@ class LitTest:
     def _cc1(self, flags: Sequence[str], rest: str) -> str:
         # lit has no time limit unless it is given one.
         limit = f"timeout {time_limit()} " if self._finding.symptom.kind == "hang" else ""
-        return f"{limit}%clang_cc1 {_defused(shlex.join(flags)).replace('%', '%%')} {rest}"
+        return f"{limit}%clang_cc1 {defused(shlex.join(flags)).replace('%', '%%')} {rest}"
 
     def _compile_or_diagnose(self) -> None:
         """No path compiles the source, and so Sema may be the one to put that right."""
-        for path in ("-fclangir ", ""):
-            compile_ = self._cc1(self._front_end.source_flags, f"{path}-emit-obj %s -o %t.o")
+        at_fault = self._finding.symptom.side
+        for side in [at_fault] if at_fault in _PATHS else _PATHS:
+            flags = self._front_end.source_flags
+            compile_ = self._cc1(flags, f"{_PATHS[side]}-emit-obj %s -o %t.o")
             self.steps.append([f"{compile_} 2> %t.err || {_file_check('DIAG', '%t.err')}"])
         self._checks.append(["// Either it compiles, or it gets an ordinary diagnostic."])
         self._checks[-1] += directives("DIAG", _DIAGNOSED)
@@ -80,7 +82,7 @@ class LitTest:
         emit_cir = self._cc1(flags, "-fclangir -emit-cir %s -o %t.cir")
         self.steps.append([emit_cir, _file_check("CIR", "%t.cir")])
         for side, output in _OUTPUTS.items():
-            path = "-fclangir " if side == "cir" else ""
+            path = _PATHS[side]
             emit = self._cc1(flags, f"{path}-disable-llvm-passes -emit-llvm %s -o {output}")
             steps = [emit, _file_check("LLVM", output)]
             if pin and pin.view != "LLVM":
@@ -112,14 +114,14 @@ def _file_check(prefix: str, file: str) -> str:
     return f"FileCheck --check-prefix={prefix} --input-file={file} %s"
 
 
-def _run_lines(step: str) -> list[str]:
+def run_lines(step: str) -> list[str]:
     # A break before an option's dash cannot fall inside a path or part a flag from its value.
     glued = re.sub(r" (?!-|\|\|)|(?<=-mllvm) ", "\0", step)
     lines = textwrap.wrap(glued, 88, break_long_words=False, break_on_hyphens=False)
     return ("// RUN: " + " \\\n// RUN:   ".join(lines).replace("\0", " ")).split("\n")
 
 
-def _defused(text: str) -> str:
+def defused(text: str) -> str:
     """The text with nothing that lit or FileCheck would obey, since it may be a test itself."""
     text = re.sub(rf"^[ \t]*//.*{_DIRECTIVE}.*\n?", "", text, flags=re.MULTILINE)
     return re.sub(_DIRECTIVE, r"\g<0> ", text)

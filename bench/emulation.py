@@ -9,6 +9,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 from msgspec.structs import replace
 
@@ -31,6 +32,7 @@ from .meter import cpu_seconds, print_rows
 
 TARGETS = ("gfx1030", "gfx1100", "gfx1200")
 EMULATOR = Emulator(PATIENCE * DEFAULT_BUDGET)
+_clang = cache(find_clang)
 
 
 @dataclass
@@ -74,7 +76,7 @@ def measure(quick: bool) -> list[tuple[str, str]]:
 def agreement(count: int, target: str, level: str, first_seed: int = 0) -> Agreement:
     result = Agreement()
     for cases in _batches(range(first_seed, first_seed + count), target, level):
-        opinions = HostReference(find_clang()).run(cases)
+        opinions = HostReference(_clang()).run(cases)
         for members, image in _compile(cases, "classic"):
             for member, runs in zip(members, _emulate(cases, members, image), strict=True):
                 result.add(cases[member], runs, opinions[member])
@@ -128,13 +130,13 @@ def _compile(cases: Sequence[Case], side: Side) -> list[tuple[Sequence[int], byt
     """Code objects with their members. A member that does not compile is in none."""
     if not cases:
         return []
-    path = HipPath(side, find_clang(), cases[0].target, cases[0].flags)
+    path = HipPath(side, _clang(), cases[0].target, cases[0].flags)
     batch = Batch(path, {at: case.source for at, case in enumerate(cases)}, bundled=True)
     return isolate(range(len(cases)), batch.code)[0]
 
 
 def _emulate(cases: Sequence[Case], members: Sequence[int], image: bytes) -> list[list[Outputs]]:
-    code = CodeObject(image, cases[0].target, find_clang().tool("llvm-objdump"))
+    code = CodeObject(image, cases[0].target, _clang().tool("llvm-objdump"))
     return [
         [
             EMULATOR.run(code, replace(launch, kernel=symbol), code.kernels[symbol])

@@ -1,7 +1,7 @@
 """An AMDGPU code object: its kernels, how each is launched, and the code and data behind them."""
 
 import struct
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 import msgspec
@@ -10,7 +10,7 @@ from msgspec import Struct
 from ..corpus.errors import LowerdiffError
 from .disassembly import Listing, disassemble
 from .elf import Elf
-from .fingerprint import Fingerprints
+from .fingerprint import Fingerprints, UnknownReferenceError
 
 _METADATA_NOTE = 32
 _DESCRIPTOR = struct.Struct("<16xq24xIIH6x")
@@ -84,6 +84,8 @@ class CodeObject:
 
     def __init__(self, image: bytes, target: str, objdump: str) -> None:
         self.image, self.target, self._objdump = image, target, objdump
+        self._expected: frozenset[str] = frozenset()
+        self._listings: dict[frozenset[str], Listing] = {}
         try:
             self._elf = Elf(image)
             self.data = self._elf.sections(executable=False)
@@ -97,14 +99,31 @@ class CodeObject:
         except (ValueError, LookupError, StopIteration, struct.error, msgspec.DecodeError) as error:
             raise LowerdiffError(f"cannot read the code object: {error}") from error
 
-    @cached_property
-    def listing(self) -> Listing:
-        return disassemble(self.image, self.target, self._objdump)
+    def expect(self, names: Iterable[str]) -> None:
+        """Say which kernels will be run, so that no others need be disassembled."""
+        self._expected = frozenset(names)
+
+    def listing(self, name: str) -> Listing:
+        """A listing that has the kernel and all that it calls."""
+        wanted = self._expected if name in self._expected else frozenset(self.kernels)
+        if wanted not in self._listings:
+            image = self._image_of([self.kernels[each].entry for each in wanted])
+            self._listings[wanted] = disassemble(image, self.target, self._objdump)
+        return self._listings[wanted]
+
+    def _image_of(self, entries: list[int]) -> bytes:
+        """The file with zeros for all other code and for padding, which llvm-objdump skips."""
+        try:
+            functions = self._fingerprints.functions(entries)
+        except UnknownReferenceError:
+            return self.image
+        return self._elf.with_code_only_at(functions)
 
     def fingerprint(self, name: str) -> bytes:
         """Equal for two kernels only if their descriptors, code, callees and data are."""
         kernel = self.kernels[name]
-        unplaced = msgspec.structs.replace(kernel, name="", entry=0, descriptor=0)
+        # The launcher lays out the explicit arguments, so what the metadata says of them is moot.
+        unplaced = msgspec.structs.replace(kernel, name="", arguments=(), entry=0, descriptor=0)
         return self._fingerprints.of(kernel.entry, msgspec.msgpack.encode(unplaced))
 
     @cached_property

@@ -7,7 +7,7 @@ from ..corpus.errors import LowerdiffError
 from .process import run_tool, scratch
 
 _ADDRESS = re.compile(r"// ([0-9A-F]{12}):")
-_CHUNK = 4096
+_CHUNK = 2048
 
 
 class Listing:
@@ -49,7 +49,7 @@ def address_of(line: str) -> int:
 def disassemble(image: bytes, target: str, objdump: str) -> Listing:
     with scratch() as folder:
         (folder / "code").write_bytes(image)
-        done = run_tool([objdump, "-d", "-z", f"--mcpu={target}", "code"], cwd=folder)
+        done = run_tool([objdump, "-d", f"--mcpu={target}", "code"], cwd=folder)
     if not done.ok:
         cause = done.stderr.strip().partition("\n")[0]
         raise LowerdiffError(f"{objdump} cannot disassemble a code object: {cause}")

@@ -4,6 +4,7 @@ A batch has thousands of symbols, and pyelftools takes longer over each than a r
 """
 
 import struct
+from collections.abc import Sequence
 from typing import NamedTuple
 
 _SYMTAB, _RELA, _NOTE, _NOBITS, _DYNSYM = 2, 4, 7, 8, 11
@@ -60,6 +61,19 @@ class Elf:
             and bool(header.flags & _EXECUTE) == executable
             and (name := _string(names, header.name)) not in (".eh_frame", ".relro_padding")
         ]
+
+    def with_code_only_at(self, addresses: Sequence[range]) -> bytes:
+        """The file, with zeros for the rest of its code."""
+        image = bytearray(self._image)
+        for header in self._headers:
+            if header.flags & _EXECUTE:
+                image[header.offset : header.offset + header.size] = bytes(header.size)
+                shift = header.offset - header.address
+                for kept in addresses:
+                    if 0 <= kept.start - header.address < header.size:
+                        place = slice(kept.start + shift, kept.stop + shift)
+                        image[place] = self._image[place]
+        return bytes(image)
 
     def symbols(self) -> list[Symbol]:
         return self._symbols(next(iter(self._of_type(_SYMTAB) or self._of_type(_DYNSYM))))

@@ -21,8 +21,8 @@ _ADDS = re.compile(
 )
 
 
-class _UnknownReferenceError(Exception):
-    pass
+class UnknownReferenceError(Exception):
+    """Code names an address in a way that cannot be followed."""
 
 
 class Fingerprints:
@@ -44,13 +44,20 @@ class Fingerprints:
 
     def of(self, entry: int, salt: bytes) -> bytes:
         try:
-            parts = self._reached_from(entry)
-        except _UnknownReferenceError:
+            _, parts = self._reached_from([entry])
+        except UnknownReferenceError:
             parts = [repr((entry, self._code, self._data, self._relocations)).encode()]
         return _digest([salt, *parts])
 
-    def _reached_from(self, entry: int) -> list[bytes]:
-        functions, parts, reads_data = [entry], [], False
+    def functions(self, entries: Sequence[int]) -> list[range]:
+        """The addresses of each function that can be reached from `entries`."""
+        return [
+            range(start, start + self._sizes[start]) for start in self._reached_from(entries)[0]
+        ]
+
+    def _reached_from(self, entries: Sequence[int]) -> tuple[list[int], list[bytes]]:
+        """The functions in the order in which they are met, and all that is to be hashed."""
+        functions, parts, reads_data = list(entries), [], False
 
         def describe(address: int) -> bytes:
             nonlocal reads_data
@@ -72,12 +79,12 @@ class Fingerprints:
             parts.append(body)
             for address in references:
                 parts.append(describe(address))
-        return parts
+        return functions, parts
 
     def _function(self, start: int) -> tuple[bytes, list[int]]:
         """A function's code with its references blanked, and the addresses that they name."""
         if start not in self._sizes:
-            raise _UnknownReferenceError
+            raise UnknownReferenceError
         section = _section_at(self._code, start)
         offset = start - section.address
         body = section.data[offset : offset + self._sizes[start]]
@@ -87,7 +94,7 @@ class Fingerprints:
                 continue
             adds = _ADDS.match(body, getpc.end())
             if not adds:
-                raise _UnknownReferenceError
+                raise UnknownReferenceError
             references.append(start + getpc.end() + struct.unpack("<q", adds[2] + adds[4])[0])
             blanked[slice(*adds.span(2))] = blanked[slice(*adds.span(4))] = bytes(4)
         return bytes(blanked), references
@@ -110,7 +117,7 @@ def _section_at(sections: Sequence[Section], address: int) -> Section:
     for section in reversed(sections):
         if 0 <= address - section.address <= len(section.data):
             return section
-    raise _UnknownReferenceError
+    raise UnknownReferenceError
 
 
 def _digest(parts: Sequence[bytes]) -> bytes:

@@ -36,9 +36,9 @@ class Decoded(dict[str, tuple[Step, ...] | Jump]):
     def __missing__(self, line: str) -> tuple[Step, ...] | Jump:
         if len(self) > _CACHED_LINES:
             self.clear()
-        if not line.startswith("\t"):
-            raise Fault("a run past the end of a function")
         text = line.strip()
+        if not line.startswith("\t") or text == "...":
+            raise Fault("a run past the end of a function")
         decode = _decode_pair if text.startswith("v_dual_") else _decode
         decoded = self[line] = decode(self._wave, text)
         return decoded

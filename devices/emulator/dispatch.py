@@ -7,6 +7,7 @@ import struct
 import threading
 from collections import deque
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 
@@ -50,14 +51,15 @@ def dispatch(
         raise Fault(f"a workgroup of {lanes} for a kernel that takes {kernel.max_lanes}")
     segment = _kernarg_segment(kernel, arguments, lanes, groups)
     regions = memory.regions | {
-        IMAGE: _load(code),
         KERNARG: _constant(segment),
         PACKET: _constant(_packet(kernel, lanes, groups)),
         QUEUE: _constant(bytes(_QUEUE_SIZE)),
     }
-    interpreter = Interpreter(code.listing, kernel.wave_size)
+    interpreter = Interpreter(code.listing(kernel.name), kernel.wave_size)
     with _ONE_AT_A_TIME, np.errstate(all="ignore"):
-        interpreter.wave.textures = textures
+        image, variables = _load(code)
+        image.data[image.writable_from :] = variables
+        regions[IMAGE], interpreter.wave.textures = image, textures
         try:
             for group in range(groups):
                 regions[SHARED] = Region(UNWRITTEN * kernel.shared_size)
@@ -121,7 +123,9 @@ def _constant(data: bytes | bytearray) -> Region:
     return Region(data, writable_from=len(data))
 
 
-def _load(code: CodeObject) -> Region:
+@lru_cache(maxsize=4)
+def _load(code: CodeObject) -> tuple[Region, bytes]:
+    """The loaded image, and what its writable end holds at the start of a run."""
     size = max(section.address + len(section.data) for section in code.data)
     image = bytearray(size)
     for section in code.data:
@@ -129,7 +133,8 @@ def _load(code: CodeObject) -> Region:
     for place, address in code.relocations.items():
         struct.pack_into("<Q", image, place, (IMAGE << 32) + address)
     writable = [section.address for section in code.data if section.writable]
-    return Region(image, writable_from=min(writable, default=size))
+    region = Region(image, writable_from=min(writable, default=size))
+    return region, bytes(region.data[region.writable_from :])
 
 
 def _kernarg_segment(kernel: Kernel, arguments: bytes, lanes: int, groups: int) -> bytearray:

@@ -4,7 +4,6 @@ The upper half of an address is thus the number of its region, and a stray acces
 neighbour. Two regions are *apertures*: LDS, and scratch, which has a row for each lane.
 """
 
-import itertools
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -16,7 +15,7 @@ Array = np.ndarray[Any, Any]
 
 IMAGE, KERNARG, PACKET, QUEUE = 0x7000, 0x7001, 0x7002, 0x7003
 SHARED, PRIVATE = 0x1_0000, 0x2_0000
-_FIRST_ALLOCATION = 0x1000
+_FIRST_ALLOCATION = 0x10_0000
 
 UNWRITTEN = b"\xa5"
 """What registers, scratch and LDS hold at first. Zero would hide a lost initialisation."""
@@ -29,7 +28,7 @@ class Region:
     def __init__(self, data: bytes | bytearray, *, writable_from: int = 0, rows: int = 0) -> None:
         self.size, self.writable_from, self._rows = len(data), writable_from, rows
         self.readable_size = self.size + -self.size % _WIDEST_LOAD
-        self.data = bytearray(data).ljust(self.readable_size, UNWRITTEN) * (rows or 1)
+        self.data = bytearray(data.ljust(self.readable_size, UNWRITTEN) * (rows or 1))
         self._windows: dict[str, Array] = {}
 
     def window(self, dtype: str, size: int) -> Array:
@@ -49,7 +48,7 @@ class Memory:
 
     def allocate(self, data: bytes) -> int:
         """The address of a new copy of `data`."""
-        number = next(n for n in itertools.count(_FIRST_ALLOCATION) if n not in self.regions)
+        number = max(self.regions, default=_FIRST_ALLOCATION) + 1
         self.regions[number] = Region(data)
         return number << 32
 

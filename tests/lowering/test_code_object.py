@@ -41,13 +41,22 @@ def test_a_kernel_has_its_arguments_and_modes(code):
 
 
 def test_the_listing_finds_each_instruction_and_nothing_between(code):
-    lines = [line for line in code.listing.lines_from(0) if line]
-    assert lines == []
+    listing = code.listing(entry_symbol(0))
+    assert list(listing.lines_from(0)) == []
     first = min(each.entry for each in code.kernels.values())
-    for line in code.listing.lines_from(first):
+    for line in listing.lines_from(first):
         if "//" in line:
-            assert next(code.listing.lines_from(address_of(line))) == line
-            assert next(code.listing.lines_from(address_of(line) + 2), None) is None
+            assert next(listing.lines_from(address_of(line))) == line
+            assert next(listing.lines_from(address_of(line) + 2), None) is None
+
+
+def test_only_the_expected_kernels_are_disassembled_until_another_is_asked_for(clang, code):
+    code = CodeObject(code.image, code.target, clang.tool("llvm-objdump"))
+    expected, other = (code.kernels[entry_symbol(member)] for member in (0, 1))
+    code.expect([expected.name])
+    assert list(code.listing(expected.name).lines_from(expected.entry))
+    assert not list(code.listing(expected.name).lines_from(other.entry))
+    assert list(code.listing(other.name).lines_from(other.entry))
 
 
 @pytest.mark.parametrize("target", [*TARGETS, "gfx900"])

@@ -40,7 +40,6 @@ def _build(operation: Operation, g16: bool, wave: Wave, text: str) -> tuple[Step
     descriptors = [slice(4 * each.start, 4 * each.stop) for each in map(span, resources)]
 
     count = 4 if operation == "gather4_lz" else dmask.bit_count() or 1
-    # A store's dmask may ask for more than its operand has. The registers beyond are not read.
     named = wave.file[:, span(data).start : span(data).stop]
     texel = named.view(np.float16 if "d16" in modifiers else np.float32)[:, :count].T
     reports = "tfe" in modifiers or "lwe" in modifiers

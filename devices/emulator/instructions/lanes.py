@@ -169,7 +169,7 @@ def _swap_halves(wave: Wave, text: str) -> _Steps:
 def shuffled(wave: Wave, operand: str, modifiers: Modifiers, step: Step) -> Step:
     """Run `step` as DPP does, with the other lane's `operand` in the spare register."""
     lane = np.arange(wave.width)
-    name = next(key for key in modifiers if key in _ROW_PATTERNS or key in _PERMUTATIONS)
+    (name,) = modifiers.keys() & {*_ROW_PATTERNS, *_PERMUTATIONS}
     if name in _PERMUTATIONS:
         origins = _within_groups(lane, modifiers[name].strip("[]").split(","))
     else:

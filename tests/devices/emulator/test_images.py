@@ -27,7 +27,7 @@ SHAPES = {
 
 def call_of(builtin, narrow, draw):
     """Operands of the `narrow` roles come from 16 bits, which the optimiser turns to a16 or g16."""
-    dmask = 15 if builtin.stores else draw.choice(builtin.dmasks[1:])
+    dmask = 2**builtin.width - 1 if builtin.stores else draw.choice(builtin.dmasks[1:])
     fixed = {"dmask": dmask, "texture": "t", "sampler": "s", "unorm": "false", "cachepolicy": 0}
     fixed["texfailctrl"] = 0 if builtin.stores else draw.choice((0, 1))
     fixed["data"] = f"(({builtin.parameters[0].type} *)f)[LANE]"
@@ -91,5 +91,6 @@ def test_each_builtin_agrees_with_the_host(clang, target):
         if found := difference(launch, {"emulator": outputs, "host": expected}):
             wrong[variants[member][0].short_name, variants[member][1]] = outputs.reason or found
     assert wrong == {}
-    listing = "".join(code.listing.lines_from(min(each.entry for each in code.kernels.values())))
+    first = min(code.kernels.values(), key=lambda each: each.entry)
+    listing = "".join(code.listing(first.name).lines_from(first.entry))
     assert all(form in listing for form in (" a16", "_g16", " d16", " tfe", ", [v"))

@@ -1,14 +1,14 @@
 """From a seed to a program, and from a program to a case."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ...corpus.case import Case
 from ...corpus.errors import LowerdiffError
-from ...corpus.verdict import Verdict
 from ...lowering.catalog import BUILTINS, Builtin
 from ..choices import SeededChoices
 from ..settings import Settings, Shape
+from .calibration import Examine, Trouble, by_cause, theme_choices, troubles_of
 from .grammar.builder import Limits
 from .grammar.features import check_features
 from .grammar.programs import Draft, draft_call, draft_kernel
@@ -17,8 +17,13 @@ from .printer import print_program
 from .resources import MOST_LANES
 from .tree.nodes import Program
 
-Examine = Callable[[Sequence[Case]], list[Verdict]]
 BLOCK_SIZES: dict[Shape, int] = {"kernel": 128, "call": 512}
+
+
+_TROUBLED_EVERY = 40
+"""One seed in this many seeks a known cause of failure, each in turn, the commonest first."""
+_RUN_SEEDS = 1 << 32
+_TROUBLED_TRIES = 12
 
 
 class CaseMaker:
@@ -37,21 +42,38 @@ class CaseMaker:
             target: limits_for(target, settings.with_features, settings.without_features)
             for target in targets
         }
+        troubles = troubles_of(settings, compiler, examine)
+        self._troubled = frozenset(trouble.trait for trouble in troubles)
+        self._causes = by_cause(troubles)
 
     def generate(self, seed: int) -> Program:
-        options = options_of(seed // self.block_size, self._targets)
+        shape, options = self._settings.shape, options_of(seed // self.block_size, self._targets)
         if self._flags is not None:
             options = Options(options.target, tuple(self._flags))
-        shape, choices = self._settings.shape, SeededChoices(seed)
-        limits = replace(
-            self._limits[options.target], runs=shape == "kernel" and options.depth == "run"
-        )
-        draft = (
-            draft_call(choices, limits)
-            if shape == "call"
-            else draft_kernel(choices, choices, limits)
-        )
+        runs = shape == "kernel" and options.depth == "run"
+        limits = replace(self._limits[options.target], troubled=self._troubled, runs=runs)
+        choices = SeededChoices(seed)
+        turn, place = divmod(seed % _RUN_SEEDS, _TROUBLED_EVERY)
+        seeks = place == _TROUBLED_EVERY // 2 - 1
+        if shape == "call":
+            tolerated = self._troubled if seeks else frozenset()
+            draft = draft_call(choices, replace(limits, tolerated=tolerated))
+        elif seeks and self._causes:
+            draft = _seek_trouble(choices, limits, self._causes[turn % len(self._causes)])
+        else:
+            draft = draft_kernel(choices, choices, limits)
         return to_program(draft, shape, options, seed)
+
+
+def _seek_trouble(choices: SeededChoices, limits: Limits, alike: Sequence[Trouble]) -> Draft:
+    """Try for a program with one known cause of failure, and no other to hide it."""
+    trouble = choices.pick(alike)
+    limits = replace(limits, tolerated=frozenset(each.trait for each in alike))
+    for _ in range(_TROUBLED_TRIES):
+        draft = draft_kernel(theme_choices(trouble.theme), choices, limits)
+        if draft.troubled:
+            return draft
+    return draft_kernel(choices, choices, limits)
 
 
 def limits_for(

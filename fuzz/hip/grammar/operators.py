@@ -141,7 +141,7 @@ def condition(builder: Builder, depth: int) -> Expression:
 @expression_rule(("vector",), 1, "logical-operators")
 def _logical(builder: Builder, type: Type, depth: int) -> Expression | None:
     tested = _compared(builder, type) if isinstance(type, Vector) else type
-    if tested is None:
+    if tested is None or (tested != BOOL and scalar_of(tested) == BOOL):
         return None
     operator = builder.pick(("&&", "||", "!"))
     left, *right = (
@@ -153,7 +153,7 @@ def _logical(builder: Builder, type: Type, depth: int) -> Expression | None:
 
 @expression_rule((*VALUES, "reference"), 3, "conditionals")
 def _conditional(builder: Builder, type: Type, depth: int) -> Expression:
-    if isinstance(type, Scalar) and builder.chance(0.1):
+    if isinstance(type, Scalar) and promoted(type) == type and builder.chance(0.1):
         return Select(type, builder.operand(type, depth), None, builder.operand(type, depth))
     test = condition(builder, depth)
     return Select(type, test, builder.operand(type, depth), builder.operand(type, depth))

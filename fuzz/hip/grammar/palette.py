@@ -58,7 +58,7 @@ def _add(builder: Builder, feature: str, type: Type | None) -> None:
     try:
         for held in type.within:
             variable = Variable(held, 0)
-            builder.vet(Declare(simplest(held), variable))
+            builder.vet(Declare(simplest(held), builder.vet(variable)))
             builder.vet(Read(held, variable))
     except Avoided:
         del builder.types[type]

@@ -3,6 +3,7 @@
 import math
 from itertools import zip_longest
 
+from ...trees import walk
 from ..tree import nodes
 from ..tree.nodes import Construct, Convert, Expression, Literal, Member, Place, Temporary, Variable
 from ..tree.types import (
@@ -51,7 +52,7 @@ def initialiser(unit: Unit, value: Expression) -> str:
 def _braces(unit: Unit, value: Construct) -> str:
     type, items = value.type, value.items
     constructed = isinstance(type, Record) and type.flavour in CONSTRUCTED
-    if type.has_handle or (items and (constructed or isinstance(type, Vector))):
+    if not type.zeroable or (items and (constructed or isinstance(type, Vector))):
         items = all_items(value)
     texts = [_item(unit, item, named=constructed) for item in items]
     if isinstance(type, Record) and type.flavour == "union" and type.fields:
@@ -132,8 +133,7 @@ def effect(unit: Unit, value: nodes.Assign | nodes.Increment) -> str:
     if isinstance(value, nodes.Assign):
         return Loose(f"{tight(target)} {value.operator}= {_assigned(unit, value)}")
     scalar = scalar_of(value.type)
-    fills_int = scalar.bits >= 32 or scalar.bit_precise or isinstance(value.type, Vector)
-    if scalar.signed and fills_int:
+    if scalar.signed and promoted(scalar) == scalar:
         target = f"({tight(target)} >>= 1)"
     if value.postfix:
         return postfixable(target) + value.operator
@@ -252,8 +252,17 @@ def discarded(unit: Unit, value: Expression) -> str:
 @prints(nodes.Select)
 def _select(unit: Unit, select: nodes.Select) -> str:
     condition = unit.operand(select.condition)
-    middle = f" {unit.operand(select.then)} " if select.then else ""
-    return Loose(f"{condition} ?{middle}: {unit.operand(select.otherwise)}")
+    middle = f" {_arm(unit, select, select.then)} " if select.then else ""
+    return Loose(f"{condition} ?{middle}: {_arm(unit, select, select.otherwise)}")
+
+
+def _arm(unit: Unit, select: nodes.Select, arm: Expression) -> str:
+    """A swizzle of a const vector stays const, and the arms of a vector `?:` must agree."""
+    if isinstance(select.condition.type, Vector) and any(
+        isinstance(node, nodes.Swizzle) and node.type == arm.type for node in walk(arm)
+    ):
+        return cast(unit, arm.type, unit.text(arm))
+    return unit.operand(arm)
 
 
 def _convertible(unit: Unit, convert: Convert) -> str:

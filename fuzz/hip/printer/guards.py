@@ -15,6 +15,9 @@ from .unit import Loose, Prefixed, Unit, tight
 
 Guard = Callable[[Unit, Expression], str]
 LARGEST_HALF = 65504
+_WITHIN = """template <class T> static __device__ T within(T x, float low, float high) {
+  return (x > (T)low) & (x < (T)high) ? x : T{};
+}"""
 
 
 def cast(unit: Unit, type: Type, text: str) -> str:
@@ -55,9 +58,10 @@ def _mask(value: Expression) -> int | None:
 
 
 def summand(unit: Unit, value: Expression, result: Scalar) -> str:
-    return (
-        unit.text(value) if _magnitude(value) < result.bits - 1 else _apply(unit, value, "{} >> 1")
-    )
+    if _magnitude(value) < result.bits - 1:
+        return unit.text(value)
+    one = cast(unit, value.type, "1") if isinstance(value.type, Vector) else "1"
+    return _apply(unit, value, f"{{}} >> {one}")
 
 
 def factor(unit: Unit, value: Expression, result: Scalar) -> str:
@@ -103,12 +107,9 @@ def within(unit: Unit, value: Expression, low: float, high: float) -> str:
     """A float strictly between the bounds, and so no NaN. Any other becomes 0."""
     if isinstance(value, Literal) and low < value.value < high:
         return unit.text(value)
-    type, element = spell(unit, value.type), scalar_of(value.type)
-    if element.bits == 16:
+    if scalar_of(value.type).bits == 16:
         low, high = max(low, -LARGEST_HALF), min(high, LARGEST_HALF)
-    head = f"{type} within({type} x, {element.name} low, {element.name} high)"
-    both = "(x > low) & (x < high)" if isinstance(value.type, Vector) else "x > low && x < high"
-    unit.declare("within", f"static __device__ {head} {{ return {both} ? x : {type}{{}}; }}")
+    unit.declare("within", _WITHIN)
     return f"within({unit.text(value)}, {_bound(low)}, {_bound(high)})"
 
 

@@ -18,7 +18,7 @@ def declaration(unit: Unit, variable: Variable, name: str, value: Expression) ->
     while isinstance(inner, Array):
         inner = inner.element
     self_made = isinstance(inner, Record) and inner.runs_code and "destructor" not in inner.flavour
-    if self_made and not inner.has_handle and isinstance(value, Construct) and not value.items:
+    if self_made and inner.zeroable and isinstance(value, Construct) and not value.items:
         return f"{head};"
     return f"{head} = {initialiser(unit, value)};"
 
@@ -136,7 +136,8 @@ def _element(unit: Unit, element: nodes.Element) -> str:
 def _index(unit: Unit, index: Expression, length: int) -> str:
     if isinstance(index, nodes.Literal):
         return str(int(index.value) % length)
-    return guards.below(unit, index, length)
+    text = guards.below(unit, index, length)
+    return f"({text})" if text.startswith("[") else text  # `[[` would open an attribute
 
 
 @prints(nodes.Swizzle)

@@ -97,7 +97,7 @@ def _field(unit: Unit, record: Record, field: Field) -> str:
     text = spell(unit, field.type, field.name)
     if field.bits:
         return f"{text} : {field.bits};"
-    if record.flavour == "struct with default initialisers":
+    if record.flavour == "struct with default initialisers" and field.type.zeroable:
         return f"{text} = {_default(unit, field) or '{}'};"
     return f"{text};"
 

@@ -1,1 +1,1 @@
-"""The tree of a generated HIP program: its types, its nodes, and how to walk and rebuild it."""
+"""The tree of a generated HIP program: its types, its nodes, their values and their layout."""

@@ -83,7 +83,7 @@ def is_plain_number(type: Type) -> bool:
     """Whether it is a scalar or a vector that fills its bytes, and so may cross a buffer."""
     if isinstance(type, Vector):
         return type.length != 3 and type.element != BOOL
-    return type.kind in ("bool", "narrow integer", "integer", "half", "float")
+    return type.kind in ("bool", "narrow integer", "integer", "long integer", "half", "float")
 
 
 def encode(value: Expression) -> tuple[bytes, list[tuple[int, Descriptor]]]:

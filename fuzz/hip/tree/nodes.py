@@ -17,11 +17,10 @@ A node's `construct` names what it does, and its `subject` is the type that it d
 
 from typing import Literal as OneOf
 
-from msgspec import Struct
-
 from ....corpus.case import Depth
 from ....corpus.launch import Image, Sampler
 from ....lowering.catalog import Builtin
+from ... import trees
 from .types import UINT, VOID, Array, Pointer, Qualifier, Record, Type, Vector
 
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
@@ -44,7 +43,12 @@ LoopStyle = OneOf["for", "while", "do", "goto"]
 CastStyle = OneOf["cast", "implicit", "static_cast", "bit_cast"]
 
 
-class Node(Struct, frozen=True, cache_hash=True, gc=False):
+def _mixing(result: Type, *operands: Type) -> str:
+    splats = isinstance(result, Vector) and any(operand != result for operand in operands)
+    return " with a scalar" if splats else ""
+
+
+class Node(trees.Node, frozen=True):
     @property
     def construct(self) -> str:
         return type(self).__name__.lower()
@@ -251,6 +255,8 @@ class Assign(Access, frozen=True):
 
     @property
     def verb(self) -> str:
+        if self.operator in ("<<", ">>"):
+            return f"shift assignment{_mixing(self.type, self.value.type)}"
         return "compound assignment" if self.operator else "assignment"
 
 
@@ -310,8 +316,15 @@ class Construct(Expression, frozen=True):
     items: tuple[Expression, ...] = ()
 
     @property
+    def constant(self) -> bool:
+        return all(
+            item.constant if isinstance(item, Construct) else isinstance(item, Literal)
+            for item in self.items
+        )
+
+    @property
     def construct(self) -> str:
-        return "initialiser list" if self.items else "empty initialiser"
+        return "constant initialiser" if self.constant else "initialiser list"
 
 
 class Unary(Expression, frozen=True):
@@ -338,7 +351,9 @@ class Binary(Expression, frozen=True):
     def construct(self) -> str:
         if self.operator in COMPARISONS:
             return "comparison"
-        return "comma" if self.operator == "," else self.operator
+        if self.operator == ",":
+            return "comma"
+        return self.operator + _mixing(self.type, self.left.type, self.right.type)
 
     @property
     def subject(self) -> Type:

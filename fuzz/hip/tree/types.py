@@ -58,6 +58,12 @@ class Type(Struct, frozen=True, cache_hash=True, dict=True):
         return any(isinstance(held, Pointer | Texture | Sampling) for held in self.within)
 
     @cached_property
+    def zeroable(self) -> bool:
+        """Whether `{}` makes a good value. For a union it sets only the member declared first."""
+        rotated = any(isinstance(held, Record) and held.rotation for held in self.within)
+        return not (rotated or self.has_handle)
+
+    @cached_property
     def trivial(self) -> bool:
         """Whether it is made, copied and destroyed without running any code."""
         return not any(isinstance(held, Record) and held.runs_code for held in self.within)
@@ -103,9 +109,8 @@ class Scalar(Type, frozen=True):
         if self.bit_precise:
             return "_BitInt"
         if self.is_integer:
-            return {8: "narrow integer", 16: "narrow integer", 128: "__int128"}.get(
-                self.bits, "integer"
-            )
+            widths = {32: "integer", 64: "long integer", 128: "__int128"}
+            return widths.get(self.bits, "narrow integer")
         return "half" if self.bits == 16 else self.family
 
 
@@ -126,9 +131,9 @@ class Vector(Type, frozen=True):
 
     @cached_property
     def kind(self) -> str:
-        if self.length == 3 and self.element != BOOL:
+        if self.length == 3:
             return "3-lane vector"
-        return f"{self.element.family} vector"
+        return f"{self.element.kind} vector"
 
 
 class Array(Type, frozen=True):

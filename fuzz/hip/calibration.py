@@ -1,0 +1,207 @@
+"""Find the traits that a compiler fails on, so that ordinary cases can keep clear of them.
+
+Programs are generated with no regard to any option, and each new trait in them is compiled as a
+probe. The answer depends on the compiler and on lowerdiff alone, and is cached for the two.
+"""
+
+import hashlib
+import os
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+from filelock import FileLock
+from msgspec import Struct
+
+from ...corpus.case import Case
+from ...corpus.errors import LowerdiffError
+from ...corpus.verdict import Verdict
+from ...lowering.cache import cache_folder
+from ...lowering.clang import Clang, find_clang, open_clang
+from ..choices import SeededChoices
+from ..family import load_family
+from ..settings import DEFAULT_TARGET, Settings
+from .grammar.builder import Limits
+from .grammar.programs import Draft, draft_kernel
+from .printer import print_program
+from .probes import Host, occurrences, probe, traits
+from .tree.nodes import Body, Program
+
+Examine = Callable[[Sequence[Case]], list[Verdict]]
+
+_REVISION = 1
+"""Raise it when the grammar gains or renames a trait, so that cached answers are not used."""
+_ROUNDS = (range(20), range(20, 100), range(100, 400), range(400, 1000))
+"""The themes of the programs. Each round avoids what the ones before found."""
+_BATCH = 96
+_MOST_FAILURES = 300
+"""A compiler that fails more often than this is broken throughout, and more probes say nothing."""
+_CANARIES = 32
+_KEPT = 64
+
+
+class Trouble(Struct, frozen=True):
+    trait: str
+    cause: str
+    """The signature of the failure."""
+    theme: int
+    """The seed of features and types with which the trait is likely to come up."""
+
+
+Troubles = tuple[Trouble, ...]
+
+
+def theme_choices(theme: int) -> SeededChoices:
+    return SeededChoices(f"theme {theme}")
+
+
+def _draft(theme: int, troubles: Sequence[Trouble]) -> Draft:
+    limits = Limits(DEFAULT_TARGET, troubled=frozenset(each.trait for each in troubles))
+    return draft_kernel(theme_choices(theme), SeededChoices(theme), replace(limits, runs=False))
+
+
+def _failures(examine: Examine, bodies: Sequence[Body]) -> list[str | None]:
+    """What is wrong with each program, as far as its IR."""
+    causes: list[str | None] = []
+    for start in range(0, len(bodies), _BATCH):
+        if len(causes) - causes.count(None) > _MOST_FAILURES:
+            break
+        programs = [
+            Program(body=body, target=DEFAULT_TARGET, depth="ir")
+            for body in bodies[start : start + _BATCH]
+        ]
+        cases = [
+            Case(
+                family="hip",
+                source=print_program(program).source,
+                target=program.target,
+                flags=("-O2",),
+                depth="ir",
+                generated=True,
+            )
+            for program in programs
+        ]
+        causes += map(_cause, examine(cases))
+    return causes
+
+
+def _cause(verdict: Verdict) -> str | None:
+    for symptom in verdict.symptoms:
+        if symptom.kind != "hint":
+            return f"{symptom.kind}: {symptom.signature}"
+    return None if verdict.tally.stages.get("compiled") else "neither path compiles it"
+
+
+class _Failure(NamedTuple):
+    traits: list[str]
+    """The one that the probe was made for comes first."""
+    cause: str
+    theme: int
+
+
+def calibrate(examine: Examine) -> Troubles:
+    troubles: list[Trouble] = []
+    themes: dict[str, int] = {}
+    passes: Counter[str] = Counter()
+    for round in _ROUNDS:
+        hosts: dict[str, Host] = {}
+        for theme in round:
+            for statement in _draft(theme, troubles).body:
+                for trait, host in occurrences(statement, statement):
+                    if trait not in themes:
+                        themes[trait], hosts[trait] = theme, host
+        # Probes of one kind of type tend to fail together, and neighbours are cheap to bisect.
+        ordered = sorted(hosts, key=lambda trait: trait.rpartition(" of ")[::-1])
+        probes = {probe(hosts[trait], trait): trait for trait in ordered}
+        causes = _failures(examine, list(probes))
+        failures = []
+        for (body, trait), cause in zip(probes.items(), causes, strict=False):
+            if cause:
+                failures.append(_Failure([trait, *traits(body)], cause, themes[trait]))
+            else:
+                passes.update(traits(body))
+        troubles += _blame(failures, passes, {trouble.trait for trouble in troubles})
+    return tuple(troubles)
+
+
+def _blame(failures: list[_Failure], passes: Counter[str], known: set[str]) -> Iterator[Trouble]:
+    """Take the trait that best tells failures from passes, until each failure has a blamed one."""
+    while failures := [failure for failure in failures if known.isdisjoint(failure.traits)]:
+        counts = Counter(trait for each in failures for trait in dict.fromkeys(each.traits))
+        scores = {trait: count**3 / (count + passes[trait]) ** 2 for trait, count in counts.items()}
+        # Between equals, a type that cannot be declared explains all that is done with it.
+        trait = max(scores, key=lambda each: (scores[each], counts[each] > 1 and "declar" in each))
+        example = next(failure for failure in failures if trait in failure.traits)
+        known.add(trait)
+        yield Trouble(trait, example.cause, example.theme)
+
+
+def _still_holds(troubles: Troubles, examine: Examine) -> bool:
+    """Whether a few programs that avoid these troubles nearly all compile."""
+    bodies = [_draft(theme, troubles).body for theme in range(_CANARIES)]
+    causes = _failures(examine, bodies)
+    refused = [cause for cause in causes if cause and not cause.startswith("ir-mismatch")]
+    return len(refused) <= _CANARIES // 8
+
+
+def by_cause(troubles: Troubles) -> list[list[Trouble]]:
+    groups = defaultdict(list)
+    for trouble in troubles:
+        groups[trouble.cause].append(trouble)
+    return list(groups.values())
+
+
+def troubles_of(settings: Settings, compiler: str, examine: Examine) -> Troubles:
+    """A wrapper script shares the calibration of the clang behind it, where that still holds."""
+    tested = find_clang(settings.cir_clang or settings.clang, install=settings.install)
+
+    def find() -> Troubles:
+        if wrapped := _wrapped(tested):
+            plain = Settings(clang=wrapped.path, device="emulator")
+            inherited = troubles_of(plain, wrapped.version, load_family(plain).examine)
+            if _still_holds(inherited, examine):
+                return inherited
+        return calibrate(examine)
+
+    return _cached(compiler, Path(tested.path).resolve(), find)
+
+
+def _wrapped(clang: Clang) -> Clang | None:
+    def is_script(path: str) -> bool:
+        with Path(path).open("rb") as file:
+            return file.read(2) == b"#!"
+
+    if is_script(clang.path) and (inner := clang.find_tool("clang")) and not is_script(inner):
+        with suppress(LowerdiffError):
+            return open_clang(inner)
+    return None
+
+
+def _cached(compiler: str, program: Path, find: Callable[[], Troubles]) -> Troubles:
+    """What `find` gave for this version and this executable. One process finds it at a time."""
+    stamp = compiler, str(program), program.stat().st_size, program.stat().st_mtime_ns, _REVISION
+    key = hashlib.sha256(repr(stamp).encode()).hexdigest()[:24]
+    folder = cache_folder() / "calibrations"
+    if not _is_writable(folder):
+        return find()
+    file = folder / f"{key}.json"
+    with FileLock(file.with_suffix(".lock")):
+        with suppress(OSError, msgspec.DecodeError):
+            return msgspec.json.decode(file.read_bytes(), type=Troubles)
+        troubles = find()
+        with suppress(OSError):
+            file.write_bytes(msgspec.json.encode(troubles))
+            for old in sorted(folder.glob("*.json"), key=os.path.getmtime)[:-_KEPT]:
+                old.unlink()
+                old.with_suffix(".lock").unlink(missing_ok=True)
+    return troubles
+
+
+def _is_writable(folder: Path) -> bool:
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    return os.access(folder, os.W_OK)

@@ -59,8 +59,10 @@ class Worker(Generic[Service]):
             return self._process.ask((method, arguments), seconds)
 
     def kill(self) -> None:
-        """From any thread: end the worker at once, so that a call under way raises WorkerLost."""
-        if self._process:
+        """From another thread: make a call under way raise WorkerLost. Spares an idle worker."""
+        if self._lock.acquire(blocking=False):
+            self._lock.release()
+        elif self._process:
             self._process.kill()
 
     def close(self) -> None:

@@ -23,6 +23,12 @@ from ..texture.texels import FORMATS, example_size, pyramid
 _LANES = 8
 _LEVELS = 3
 _WORDS = 16
+_ARGUMENTS = (
+    Block(bytes(8), (Patch(0, "buffer", 0),)),
+    Block(bytes(8), (Patch(0, "buffer", 1),)),
+    Block(bytes(32), (Patch(0, "image", 0),)),
+    Block(bytes(16), (Patch(0, "sampler", 0),)),
+)
 _TYPES = """\
 typedef float float4 __attribute__((ext_vector_type(4)));
 typedef _Float16 half4 __attribute__((ext_vector_type(4)));
@@ -107,13 +113,10 @@ def _launch(builtin: Builtin) -> Launch:
         values = _operands(builtin, lane, chance)
         row[: len(values)] = values
     data = np.array(chance.choices(range(16), k=4 * _LANES), np.float32)
-    places = (("buffer", 0, 8), ("buffer", 1, 8), ("image", 0, 32), ("sampler", 0, 16))
     return Launch(
         kernel=builtin.short_name,
         lanes=_LANES,
-        arguments=tuple(
-            Block(bytes(length), (Patch(0, kind, index),)) for kind, index, length in places
-        ),
+        arguments=_ARGUMENTS,
         buffers=(Block(data.tobytes(), element="f32"), Block(operands.tobytes())),
         images=(Image(builtin.dimension, format, *size, levels, texels, builtin.stores),),
         samplers=(Sampler((mode, mode, mode), filter, filter, "point" if levels > 1 else None),),
@@ -126,7 +129,7 @@ def _operands(builtin: Builtin, lane: int, chance: random.Random) -> list[float]
     level = chance.randrange(_LEVELS) if has_level or builtin.operation == "sample_d" else 0
     values: list[float] = []
     if builtin.operation == "sample_d":
-        values = [0] * 2 * roles.count("coordinate")
+        values = [0.0] * 2 * roles.count("coordinate")
         values[0] = 2**level / size[0]
     for axis, role in enumerate(roles):
         if role != "coordinate":

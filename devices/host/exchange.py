@@ -79,7 +79,9 @@ def _serve(arena: Arena, exchange: int, unit: TextureUnit, beyond_dmask: float) 
     if not builtin.samples:
         operands = operands.view(np.uint32)
     if builtin.stores:
-        unit.write(builtin.dimension, dmask, rows[: builtin.width], operands, texture)
+        # A dmask may name more channels than the data has.
+        rows[builtin.width : _TEXEL_WORDS] = beyond_dmask
+        unit.write(builtin.dimension, dmask, rows[:_TEXEL_WORDS], operands, texture)
         return
     rows[:_TEXEL_WORDS] = beyond_dmask
     if dmask:

@@ -6,7 +6,7 @@ clang ignores the GPU's attributes in plain C++, so only `shared` needs rewritin
 import re
 from collections.abc import Sequence
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 
 from ...lowering.catalog import BUILTINS, PREFIX, Builtin
 
@@ -73,7 +73,7 @@ def with_prelude(source: str) -> str:
 
 @cache
 def resource(name: str) -> str:
-    return files(__package__).joinpath(name).read_text()
+    return Path(__file__).with_name(name).read_text()
 
 
 @cache

@@ -9,7 +9,6 @@ import subprocess
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
 from pathlib import Path
 
 from ...corpus.errors import LowerdiffError
@@ -153,7 +152,7 @@ class Linker:
 @cache
 def _start_object(ir_compiler: tuple[str, ...]) -> bytes:
     # Wrapped as IR, which clang and llc both take: a toolchain may have only one of them.
-    assembly = files(__package__).joinpath("start.s").read_text().replace('"', r"\22")
+    assembly = Path(__file__).with_name("start.s").read_text().replace('"', r"\22")
     with scratch() as folder:
         (folder / "start.ll").write_text(
             f'target triple = "x86_64-unknown-linux-gnu"\nmodule asm "{assembly}"\n'

@@ -97,6 +97,16 @@ def test_whatever_is_undefined_changes_with_its_stand_in(run):
     assert [a != b for a, b in zip(zero, pattern, strict=True)] == [True] * 4 + [False]
 
 
+def test_channels_that_a_store_names_without_data_are_undefined(run):
+    made = case("__builtin_amdgcn_image_store_2d_f32_i32(5, 3, 0, 0, texture, 0, 0);")
+    image = Image("2d", "rgba32f", 1, 1, 1, 1, bytes(16), writable=True)
+    made = replace(made, launches=(replace(made.launches[0], images=(image,)),))
+    (zero,), (pattern,) = (run(made, undefined=each) for each in ("zero", "pattern"))
+    zero, pattern = (np.frombuffer(each.images[0], np.float32) for each in (zero, pattern))
+    assert zero.tolist() == [5, 0, 0, 0]
+    assert (zero != pattern).tolist() == [False, True, False, False]
+
+
 def test_halves_round_at_each_step_and_from_double_only_once(run):
     body = """
         _Float16 big = 2048, one = 1; out[0] = big + one + one;

@@ -3,8 +3,8 @@ import resource
 import signal
 import subprocess
 import sys
-import threading
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import pytest
@@ -59,10 +59,14 @@ def test_a_hang_is_killed(worker):
 
 
 def test_another_thread_can_end_a_call(worker):
-    evaluate(worker, PID)
-    threading.Timer(0.2, worker.kill).start()
-    with pytest.raises(WorkerLost):
-        evaluate(worker, "__import__('time').sleep(600)", seconds=None)
+    idle = evaluate(worker, PID)
+    worker.kill()
+    assert evaluate(worker, PID) == idle
+    with ThreadPoolExecutor() as pool:
+        call = pool.submit(evaluate, worker, "__import__('time').sleep(600)", seconds=None)
+        while wait([call], timeout=0.02).not_done:
+            worker.kill()
+    assert isinstance(call.exception(), WorkerLost)
 
 
 def test_a_service_that_cannot_be_built_is_an_error():

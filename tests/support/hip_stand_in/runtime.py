@@ -361,7 +361,7 @@ def handler(name, arguments, count):
         make_planned_trouble(name.decode())
         getattr(runtime, name.decode())(*arguments[:count])
     except Refused as refusal:
-        if str(refusal) == "hipErrorIllegalAddress":
+        if str(refusal) == "hipErrorIllegalAddress" and not runtime.poisoned:
             runtime.poisoned = True
             note("wrecked", "fault")
         return hip.hipError_t[str(refusal)]

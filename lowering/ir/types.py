@@ -15,7 +15,7 @@ _FLOAT_BITS = {"half": 16, "bfloat": 16, "float": 32, "double": 64}
 _POINTER_BITS = {0: 64, 1: 64, 2: 32, 3: 32, 4: 64, 5: 32, 6: 32}
 _SIMPLE = re.compile(
     rf"(?:i([1-9]\d{{0,3}})|half|bfloat|float|double|void)(?![\w.])"
-    rf"|ptr(?: addrspace\(([0-6])\))?(?![\w.])|{NAMED_TYPE}"
+    rf"|ptr(?: addrspace\(([0-6])\))?(?![\w.])|{NAMED_TYPE}|<\d\d? x \w+>"
 )
 _SEQUENCE = re.compile(r"(\d+) x (.+)")
 
@@ -97,6 +97,8 @@ class Types:
         name = simple[0]
         if name.startswith("%"):
             return self.parse(self._definitions.get(name, ""))
+        if name.startswith("<"):
+            return self._sequence(name, name[1:-1])
         if name == "void":
             return Type("void", name, 0, 0, 1)
         if simple[1]:

@@ -32,6 +32,8 @@ def binary(terms: Terms, operation: Operation, type_: Type, left: Term, right: T
             left, right = right, left
     if type_.bits == 1 and name in _LOGIC:
         return _LOGIC[name](terms, left, right)
+    if name == "and" and isinstance(right, Constant) and not right.value & (right.value + 1):
+        return zero_extend(terms, terms.slice(left, 0, right.value.bit_length()), left.bits)
     if name == "sub" and (apart := distance(terms, left, right)):
         return apart
     if name in ("sub", "fsub") and isinstance(right, Constant) and "nuw" not in operation.flags:
@@ -54,6 +56,9 @@ def comparison(terms: Terms, operation: Operation, type_: Type, left: Term, righ
             return folded
         if name in _COMMUTATIVE:
             left, right = right, left
+    if name == "icmp slt" and right == Constant(type_.bits, 0) and _is_mask(left, type_):
+        is_zero = Operation("icmp eq", operation.type, operation.flags)
+        return invert(terms, comparison(terms, is_zero, type_, left, right))
     if type_.kind == "pointer" and (known := compare_pointers(terms, name, left, right)):
         return known
     if name == "icmp eq" and type_.kind != "vector" and isinstance(right, Constant):
@@ -61,9 +66,31 @@ def comparison(terms: Terms, operation: Operation, type_: Type, left: Term, righ
     return terms.value("operation", type_.count, operation, (left, right))
 
 
+def _is_mask(term: Term, type_: Type, depth: int = 8) -> bool:
+    """Whether each lane of a vector is all ones or all zeros, as a comparison leaves it."""
+    if isinstance(term, Constant):
+        return all(lane.signed in (0, -1) for lane in _split(term, type_))
+    if term.kind != "operation" or not depth:
+        return False
+    if term.head.name in _LOGIC:
+        return all(_is_mask(part, type_, depth - 1) for part in term.parts)
+    return term.head.name == "sext" and term.parts[0].bits == type_.count > 1
+
+
+def rotation(amount: Term) -> Term:
+    """A funnel shift takes its amount modulo the width, which only one path spells out."""
+    if isinstance(amount, Constant):
+        return Constant(amount.bits, amount.value % amount.bits)
+    scalar = amount.kind == "operation" and amount.head == Operation("urem", f"i{amount.bits}")
+    spelled = scalar and amount.parts[1] == Constant(amount.bits, amount.bits)
+    return amount.parts[0] if spelled else amount
+
+
 def invert(terms: Terms, bits: Term) -> Term:
     if isinstance(bits, Constant):
         return constant(bits.bits, ~bits.value)
+    if bits.kind == "not":
+        return bits.parts[0]
     return terms.negate(bits) if bits.bits == 1 else terms.node("not", bits.bits, None, (bits,))
 
 

@@ -4,7 +4,7 @@ import re
 
 from ...corpus.verdict import Symptom
 from .machine import Machine
-from .terms import Term
+from .terms import Constant, Term
 
 
 def mismatch(signature: str, classic: str, cir: str, *, names_cause: bool = False) -> Symptom:
@@ -33,12 +33,19 @@ def instruction_of(machine: Machine, node: Term) -> str:
     word = f"@{name}(" if node.kind == "call" or "." in name else f" {name.partition(' ')[0]} "
     fallback = " ".join((name, *sorted(node.head.flags), node.head.type))
     for frame in machine.frames:
-        body = frame.program.function.body or ""
-        for register, value in frame.registers.items():
-            if value is node or (value and node in value.parts):
-                start = rf"%{re.escape(register)} =" if isinstance(register, str) else "call"
-                if line := re.search(rf"\n +({start}.*{re.escape(word)}.*)", body):
-                    return line[1]
-        if not node.bits and (line := re.search(rf"\n +(.*{re.escape(word)}.*)", body)):
-            fallback = line[1]
+        holders = [
+            rf"%{re.escape(register)} ="
+            for register, value in frame.registers.items()
+            if value is node or (value.bits == 1 and node in value.parts)
+        ]
+        for start in holders if node.bits else ["call"]:
+            pattern = rf"\n +({start}.*{re.escape(word)}.*)"
+            for line in re.findall(pattern, frame.program.function.body or ""):
+                if node.bits or all(f" {number}," in line for number in _numbers(node)):
+                    return line
     return fallback
+
+
+def _numbers(call: Term) -> list[int]:
+    """Those that tell one store from another, since it has no result to go by."""
+    return [part.signed for part in call.parts[2:3] if isinstance(part, Constant)]

@@ -3,7 +3,10 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from sys import intern
 from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from ...lowering.ir.body import HOLE
 from ...lowering.ir.syntax import SYMBOL, UnreadableError, bracketed, split_list
@@ -68,17 +71,18 @@ class Effect(NamedTuple):
     """With None for each hole, in the order of the text. Labels count."""
 
 
-class Instruction(NamedTuple):
+class Instruction(Struct, frozen=True):
     role: str
     """`step` for most. Else `label`, `blank`, `phi`, or the opcode that ends a block."""
     run: Callable[..., Term | None]
     detail: Any
-    operands: Sequence[Value] | None
-    """None where all are registers."""
-    named: bool
-    holes: int
+    operands: Sequence[Value] = ()
+    named: bool = False
+    holes: int = 0
     """The name of the result included."""
-    flags: frozenset[str]
+    shape: str = ""
+    """Such as `=rc`: a result, then for each operand a register, a constant or a deferred one."""
+    flags: frozenset[str] = frozenset()
 
 
 _READERS: dict[str, Callable[[Line], Effect]] = {}
@@ -101,7 +105,7 @@ def _decode_anywhere(template: str) -> Instruction:
 def _decode(template: str, types: Types) -> Instruction:
     if not template or _LABEL.fullmatch(template):
         role = "label" if template else "blank"
-        return Instruction(role, semantics.nothing, template[:-1], None, False, 0, frozenset())
+        return Instruction(role, semantics.nothing, template[:-1])
     parts = _LINE.fullmatch(template)
     if not parts:
         raise UnreadableError("an unknown line")
@@ -118,8 +122,10 @@ def _decode(template: str, types: Types) -> Instruction:
     if named + registers != template.count(HOLE):
         raise UnreadableError("an unknown line")
     role = opcode if opcode in _ROLES else "step"
-    mixed = operands if registers < len(operands) else None
-    return Instruction(role, run, detail, mixed, named, named + registers, flags & FAST_MATH)
+    kinds = ("r" if value is None else "d" if callable(value) else "c" for value in operands)
+    shape = intern("=" * named + "".join(kinds))
+    holes = named + registers
+    return Instruction(role, run, detail, operands, named, holes, shape, flags & FAST_MATH)
 
 
 def _aligned(line: Line) -> re.Match[str]:

@@ -15,9 +15,10 @@ from typing import Any, NamedTuple
 from ...lowering.ir.loops import Loop
 from ...lowering.ir.syntax import UnreadableError, split_list
 from .arithmetic import equals
+from .instructions import Instruction
 from .memory import WORLD, Memory, State, Variable, merge
-from .operands import Deferred, alignment, read_value
-from .program import Block, Program, Programs, Use
+from .operands import Deferred, Value, alignment, read_value
+from .program import Block, Program, Programs, Step
 from .semantics import without_padding
 from .terms import FALSE, UNBOUNDED, Constant, Node, Term, Terms, Undefined, UnprovenError
 
@@ -60,21 +61,10 @@ class Recurrence(NamedTuple):
     next: Term
 
 
-class Registers(dict[Use, Any]):
-    """A frame's registers. Any other key is a constant, and stands for itself."""
-
-    machine: "Machine"
-
-    def __missing__(self, use: Use) -> Term:
-        if use is None or isinstance(use, str):
-            raise UnreadableError("a value that is not defined")
-        return self.machine.resolve(use)
-
-
 @dataclass(slots=True)
 class Frame:
     program: Program
-    registers: Registers
+    registers: dict[str, Any]
     first_local: int
     carried: dict[str, dict[Hashable, int]] = field(default_factory=dict)
     """The cells that each loop is known to change, with their widths."""
@@ -92,6 +82,7 @@ class Machine(Memory):
         self.alignments: dict[Term, int] = {}
         """Of each symbol."""
         self._globals: dict[str, Term] = {}
+        self._resolved: dict[Deferred, Term] = {}
         self._steps = self._depth = 0
 
     def program(self, name: str) -> Program:
@@ -115,8 +106,7 @@ class Machine(Memory):
     def call(self, name: str, arguments: Sequence[Term]) -> Term:
         program = self.program(name)
         names = [parameter.name for parameter in program.signature.parameters]
-        frame = Frame(program, Registers(zip(names, arguments, strict=True)), len(self.locals))
-        frame.registers.machine = self
+        frame = Frame(program, dict(zip(names, arguments, strict=True)), len(self.locals))
         self.frames.append(frame)
         self._depth += 1
         if self._depth > MAX_DEPTH:
@@ -127,16 +117,20 @@ class Machine(Memory):
             raise UnprovenError("a function that never returns")
         self._depth -= 1
         del self.locals[frame.first_local :]
-        self.guard, self.cells = pending[_RETURN]
+        self.guard, self.cells = pending[_RETURN].guard, pending[_RETURN].cells
         return self.terms.given(self.cells.pop(_RETURN), self.guard)
 
     def resolve(self, value: Term | Deferred) -> Term:
-        return value(self) if callable(value) else value
+        if not callable(value):
+            return value
+        if value not in self._resolved:
+            self._resolved[value] = value(self)
+        return self._resolved[value]
 
     def evaluate(self, expression: str) -> Term:
         """A constant expression, spelled as an instruction."""
         instruction = self.programs.instructions[f" {expression}"]
-        operands = [value for value in instruction.operands or () if value is not None]
+        operands = [value for value in instruction.operands if value is not None]
         result = instruction.run(self, instruction.detail, *map(self.resolve, operands))
         if result is None:
             raise UnreadableError("an unknown constant")
@@ -167,37 +161,67 @@ class Machine(Memory):
         self.alignments[symbol] = align
         return self.terms.node("pointer", bits, 0, (symbol,))
 
-    def _run(self, steps: Sequence[str | Loop], frame: Frame, pending: Pending) -> None:
-        blocks, registers = frame.program.blocks, frame.registers
-        read = registers.__getitem__
-        for label in steps:
+    def _run(self, schedule: Sequence[str | Loop], frame: Frame, pending: Pending) -> None:
+        blocks, names = frame.program.blocks, frame.program.names
+        for label in schedule:
             if not isinstance(label, str):
                 if label.header in pending:
                     self._loop(label, frame, pending)
-                continue
-            if label not in pending:
-                continue
-            self.guard, self.cells = state = pending.pop(label)
-            block = blocks[label]
-            for name, _ in block.phis:
-                registers[name] = self.terms.given(self.cells.pop(name), self.guard)
-            for run, detail, name, uses in block.steps:
-                registers[name] = run(self, detail, *map(read, uses))
-            self._steps += len(block.steps) + 1
-            if self._steps > MAX_STEPS:
-                raise UnprovenError("too long a program")
-            if block.steps:
-                state = State(self.guard, self.cells)
-            if block.ending == "jump":
-                self._send(state, label, block.targets[0], frame, pending)
-            else:
+            elif state := pending.pop(label, None):
+                self.guard, self.cells = state.guard, state.cells
+                block = blocks[label]
+                for _, at in block.phis:
+                    value = self.cells.pop(names[at])
+                    frame.registers[names[at]] = self.terms.given(value, self.guard)
+                if block.steps:
+                    self._execute(block.steps, frame)
                 self._leave(block, label, frame, pending)
 
+    def _execute(self, steps: Sequence[Step], frame: Frame) -> None:
+        self._steps += len(steps)
+        if self._steps > MAX_STEPS:
+            raise UnprovenError("too long a program")
+        names, registers = frame.program.names, frame.registers
+        for step, at in steps:
+            # The commonest shapes are spelled out, since this loop is where the time goes.
+            shape, run = step.shape, step.run
+            if shape == "=r":
+                registers[names[at]] = run(self, step.detail, registers[names[at + 1]])
+            elif shape == "rr":
+                run(self, step.detail, registers[names[at]], registers[names[at + 1]])
+            elif shape == "=":
+                registers[names[at]] = run(self, step.detail)
+            elif shape == "r":
+                run(self, step.detail, registers[names[at]])
+            else:
+                result = run(self, step.detail, *self._operands(step, at + step.named, frame))
+                if step.named:
+                    registers[names[at]] = result
+
+    def _operands(self, step: Instruction, at: int, frame: Frame) -> list[Term]:
+        values = []
+        for operand in step.operands:
+            if operand is None:
+                values.append(frame.registers[frame.program.names[at]])
+                at += 1
+            else:
+                values.append(self.resolve(operand) if callable(operand) else operand)
+        return values
+
+    def _operand(self, operand: Value, at: int, frame: Frame) -> Term:
+        return (
+            frame.registers[frame.program.names[at]] if operand is None else self.resolve(operand)
+        )
+
     def _leave(self, block: Block, label: str, frame: Frame, pending: Pending) -> None:
-        tested = frame.registers[block.tested]
-        if block.ending == "unreachable":
+        ending, at = block.ending
+        if ending.role == "br" and len(block.targets) == 1:
+            self._send(State(self.guard, self.cells), label, block.targets[0], frame, pending)
+            return
+        if ending.role == "unreachable":
             raise UnprovenError("a path that ends in a trap or in undefined behaviour")
-        if block.ending == "ret":
+        tested = self._operand(ending.operands[0], at, frame)
+        if ending.role == "ret":
             for root in self.locals[frame.first_local :]:
                 self.cells.pop(root, None)
             self.cells[_RETURN] = tested
@@ -211,11 +235,12 @@ class Machine(Memory):
     def _guards(self, block: Block, tested: Term) -> dict[str, Term]:
         """The condition for going on to each target that can be reached."""
         terms = self.terms
-        if block.ending == "br":
+        ending, _ = block.ending
+        if ending.role == "br":
             tests, default = [(tested, block.targets[0])], block.targets[1]
         else:
             cases: list[tuple[Constant, str]] = sorted(
-                zip(block.cases, block.targets[1:], strict=True), key=lambda case: case[0].value
+                zip(ending.detail, block.targets[1:], strict=True), key=lambda case: case[0].value
             )
             tests = [(equals(terms, tested, number), target) for number, target in cases]
             default = block.targets[0]
@@ -229,8 +254,13 @@ class Machine(Memory):
 
     def _send(self, state: State, label: str, target: str, frame: Frame, pending: Pending) -> None:
         # A phi is a cell on the way to its block, so that it merges and is carried like any other.
-        for name, values in frame.program.blocks[target].phis:
-            state.cells[name] = frame.registers[values[label]]
+        names = frame.program.names
+        for phi, start in frame.program.blocks[target].phis:
+            at, incoming = start, {}
+            for operand in phi.operands[::2]:
+                at += 1 + (operand is None)
+                incoming[names[at]] = operand, at - 1
+            state.cells[names[start]] = self._operand(*incoming[label], frame)
         self._wait(state, target, pending)
 
     def _wait(self, state: State, target: str, pending: Pending) -> None:

@@ -6,23 +6,26 @@ for all the bytes from one base on, after one such chain.
 """
 
 from collections.abc import Hashable
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from .pointers import take_apart
 from .terms import TRUE, UNBOUNDED, Node, Term, Terms, Undefined, UnprovenError
 
 WORLD = "the world"
 
+_UNWRITTEN = Node("unwritten", UNBOUNDED, None, ())
+
 Cells = dict[Hashable, Term]
 
 
-class State(NamedTuple):
+class State(Struct):
     guard: Term
     """The condition under which control gets here."""
     cells: Cells
 
 
-class Access(NamedTuple):
+class Access(Struct, frozen=True, gc=False):
     """What an instruction says of a load or a store, beside where."""
 
     bits: int
@@ -33,7 +36,7 @@ class Access(NamedTuple):
     text: str
 
 
-class Variable(NamedTuple):
+class Variable(Struct, frozen=True, gc=False):
     """The head of an `object`."""
 
     bits: int
@@ -84,6 +87,12 @@ class Memory:
     def store(self, access: Access, value: Term, pointer: Term) -> None:
         if access.volatile:
             self._touch(access, pointer, (value,))
+        elif pointer.kind == "pointer" and not pointer.head:
+            root = pointer.parts[0]
+            whole = root.kind == "object" and value.bits == root.head.bits
+            if whole and access.align <= root.head.align and root not in self.constants:
+                self.cells[root] = value
+                return
         self._write(access, value, pointer)
 
     def _touch(self, access: Access, pointer: Term, stored: tuple[Term, ...]) -> None:
@@ -125,8 +134,6 @@ class Memory:
             self._write_world(self._claim(access, base, offset), offset, value)
         elif root in self.constants:
             raise UnprovenError("a store to a constant")
-        elif value.bits == root.head.bits and access.align <= root.head.align and not offset:
-            self.cells[root] = value
         elif len(base) == 1:
             whole = self._contents(access, base, offset)
             self.cells[root] = terms.replace(whole, 8 * offset, value)
@@ -148,14 +155,21 @@ class Memory:
         # One path copies a struct whole where the other copies each field.
         if last.kind == "store" and last.parts[1] is base:
             earlier, _, stored = last.parts
-            if 8 * last.head + stored.bits == 8 * offset:
+            if (gap := 8 * (offset - last.head) - stored.bits) >= 0:
                 self.cells[WORLD], offset = earlier, last.head
-                value = self.terms.concat((stored, value))
+                value = self.terms.concat((self.stretch(stored, stored.bits + gap), value))
         self.affect("store", offset, (base, value))
+
+    def stretch(self, stored: Term, bits: int) -> Term:
+        """A store's value, followed by bits that it leaves as they were."""
+        if bits == stored.bits:
+            return stored
+        rest = self.terms.slice(_UNWRITTEN, stored.bits, bits - stored.bits)
+        return self.terms.concat((stored, rest))
 
     def _contents(self, access: Access, base: tuple[Term, ...], offset: int) -> Term:
         root = base[0]
-        bits, align = root.head
+        bits, align = root.head.bits, root.head.align
         if len(base) == 1:
             if offset < 0 or 8 * offset + access.bits > bits:
                 raise UnprovenError("an access outside a variable")

@@ -20,7 +20,7 @@ Value = Term | Deferred | None
 
 _ATTRIBUTES = re.compile(
     r"(?:(?:noundef|signext|zeroext|nonnull|noalias|inreg|returned|immarg|readonly|writeonly"
-    r"|writable|dead_on_unwind|dead_on_return(?:\(\d+\))?|nocapture|align \d+"
+    r"|writable|dead_on_unwind|dead_on_return(?:\(\d+\))?|nocapture|nofreeobj|align \d+"
     r"|(?:dereferenceable|dereferenceable_or_null|byref|sret|captures|nofpclass|range)\([^()]*\))"
     r"(?: |$))*"
 )

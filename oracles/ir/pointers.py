@@ -34,17 +34,21 @@ def change_space(pointer: Term, terms: Terms, operation: Operation, bits: int) -
     return terms.node("operation", bits, operation, (pointer,))
 
 
-def _is_named(pointer: Term) -> bool:
-    return pointer.kind == "pointer" and pointer.parts[0].kind in NAMED_ROOTS
+def _share_a_variable(left: Term, right: Term) -> bool:
+    pointers = left.kind == right.kind == "pointer"
+    return pointers and left.parts[0] is right.parts[0] and left.parts[0].kind in NAMED_ROOTS
 
 
 def distance(terms: Terms, left: Term, right: Term) -> Term | None:
     """The bytes between two places in one variable, in terms that leave the variable out."""
-    if not (_is_named(left) and _is_named(right) and left.parts[0] is right.parts[0]):
+    bits = left.bits
+    if left.kind == right.kind == "concat" and left.parts[1:] == right.parts[1:]:
+        left, right = left.parts[0], right.parts[0]
+    if not _share_a_variable(left, right):
         return None
     if left.parts == right.parts:
-        return constant(left.bits, left.head - right.head)
-    return terms.node("distance", left.bits, None, (_within(terms, left), _within(terms, right)))
+        return constant(bits, left.head - right.head)
+    return terms.node("distance", bits, None, (_within(terms, left), _within(terms, right)))
 
 
 def _within(terms: Terms, pointer: Term) -> Term:
@@ -57,7 +61,7 @@ def compare_pointers(terms: Terms, name: str, left: Term, right: Term) -> Term |
         local = pointer.kind == "pointer" and pointer.parts[0].kind == "object"
         if local and name == "icmp eq" and other == Constant(64, 0):
             return FALSE
-    if not (_is_named(left) and _is_named(right) and left.parts[0] is right.parts[0]):
+    if not _share_a_variable(left, right):
         return None
     if left.parts == right.parts:
         holds = left.head == right.head if name == "icmp eq" else left.head < right.head

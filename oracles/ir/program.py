@@ -1,42 +1,38 @@
 """A module's functions, decoded into blocks when they are first needed."""
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from itertools import accumulate
+from operator import attrgetter
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
 
 from ...lowering.ir.body import split_body
 from ...lowering.ir.loops import Loop, schedule
 from ...lowering.ir.module import Function, Module
 from ...lowering.ir.syntax import UnreadableError, words
 from .instructions import Instruction, decode
-from .operands import Value
 from .signature import Signature, read_signature
 
-Use = str | Value
-"""A register's name, or a constant."""
-Step = tuple[Callable[..., Any], Any, str | None, Sequence[Use]]
-"""What to run, with which detail, into which register, on which operands."""
+Step = tuple[Instruction, int]
+"""With the place of its first hole among the function's names."""
 
 _READS_ONLY = re.compile(r"memory\((?:(?:\w+: )?(?:read|none)(?:, )?)+\)")
+_HOLES, _FLAGS = attrgetter("holes"), attrgetter("flags")
 _CACHED_TEMPLATES = 1 << 15
 
 
-@dataclass(slots=True)
-class Block:
-    steps: list[Step] = field(default_factory=list)
-    phis: list[tuple[str, dict[Use, Use]]] = field(default_factory=list)
-    """The register, and its value for each predecessor."""
-    ending: str = ""
-    tested: Use = None
-    """The value that is returned, or that picks the target."""
-    targets: Sequence[Any] = ()
-    cases: Any = None
+class Block(Struct):
+    phis: list[Step]
+    steps: list[Step]
+    ending: Step
+    targets: list[str]
 
 
 class Program(NamedTuple):
     function: Function
     signature: Signature
+    names: list[str]
     blocks: dict[str, Block]
     schedule: list[str | Loop]
     notes: set[str]
@@ -74,43 +70,38 @@ class Programs:
         function = self.module.functions[name]
         signature = read_signature(function, self.module)
         templates, names, notes = split_body(function.body or "")
-        instructions = list(map(self.instructions.__getitem__, templates))
+        instructions = list(map(self.instructions.__getitem__, templates[1:]))
         # An entry block with no label takes the first number that no parameter has.
         entry = str(sum(parameter.name.isdecimal() for parameter in signature.parameters))
         blocks = _blocks(instructions, names, entry)
-        notes.update(*{instruction.flags for instruction in instructions})
+        notes.update(*set(map(_FLAGS, instructions)))
         order = schedule({label: block.targets for label, block in blocks.items()})
-        return Program(function, signature, blocks, order, notes)
+        return Program(function, signature, names, blocks, order, notes)
 
 
 def _blocks(instructions: list[Instruction], names: list[str], entry: str) -> dict[str, Block]:
-    block = Block()
-    blocks = {entry: block}
-    steps, end = block.steps, 0
-    for role, run, detail, operands, named, holes, _ in instructions:
-        start, end = end, end + holes
-        uses: Any = names[start + named : end]
-        if operands:
-            registers = iter(uses)
-            uses = [next(registers) if value is None else value for value in operands]
-        if role == "step" and not block.ending:
-            steps.append((run, detail, names[start] if named else None, uses))
-        elif role == "label":
-            if not (block.ending or steps):
-                blocks.clear()
-            block = blocks[detail] = Block()
-            steps = block.steps
-        elif role == "blank":
-            continue
-        elif block.ending:
+    # Most lines are plain steps, and this spends no Python on them.
+    steps = list(zip(instructions, accumulate(map(_HOLES, instructions), initial=0), strict=False))
+    blocks: dict[str, Block] = {}
+    label, start, phis = entry, 0, []
+    for line in [line for line, each in enumerate(instructions) if each.role != "step"]:
+        instruction, at = step = steps[line]
+        role = instruction.role
+        if role in ("label", "blank", "phi"):
+            if line != start or (label and blocks and role != "phi"):
+                raise UnreadableError("a block with no end")
+            if role == "phi":
+                phis.append(step)
+            else:
+                label = instruction.detail
+        elif not label:
             raise UnreadableError("an instruction outside any block")
-        elif role == "phi":
-            block.phis.append((names[start], dict(zip(uses[1::2], uses[::2], strict=True))))
-        elif role == "br" and len(uses) == 1:
-            block.ending, block.targets = "jump", uses
         else:
-            block.ending, block.tested, block.targets = role, uses[0], uses[1:]
-            block.cases = detail
-    if not all(block.ending for block in blocks.values()):
+            tests = instruction.shape[0] == "r" and (role != "br" or instruction.holes > 1)
+            targets = names[at + tests : at + instruction.holes]
+            blocks[label] = Block(phis, steps[start:line], step, targets)
+            label, phis = "", []
+        start = line + 1
+    if label or start != len(steps):
         raise UnreadableError("a block with no end")
     return blocks

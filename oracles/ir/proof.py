@@ -72,6 +72,14 @@ class Proof:
             if not _nearly_alike(ours, theirs):
                 return None
             self.near_misses.append((ours, theirs))
+        elif kind == "store":
+            # Only one path may write the padding at the end.
+            *places, values = zip(ours.parts, theirs.parts, strict=True)
+            bits = max(value.bits for value in values)
+            return *places, (
+                self.classic.stretch(values[0], bits),
+                self.cir.stretch(values[1], bits),
+            )
         elif kind == "base":
             self.bases.append((ours, theirs))
         elif kind == "loop":

@@ -61,6 +61,8 @@ def address(
 ) -> Term:
     terms = machine.terms
     offset, scales = detail
+    if not scales:
+        return pointers.advance(pointer, terms, offset, ()) if offset else pointer
     scaled: tuple[Term, ...] = ()
     for (scale, operation), index in zip(scales, indices, strict=True):
         if isinstance(index, Constant):
@@ -149,6 +151,8 @@ def call(machine: Machine, detail: tuple[Operation, int], *arguments: Term) -> T
     if machine.programs.module.defines(name):
         return machine.call(name, arguments)
     touches = machine.programs.touches(name)
+    if name.startswith(("llvm.fshl.i", "llvm.fshr.i")):
+        arguments = (*arguments[:2], arithmetic.rotation(arguments[2]))
     if touches == "nothing":
         return terms.value("operation", bits, operation, arguments)
     if touches == "reads":

@@ -43,7 +43,7 @@ class FloatModes(Struct, frozen=True):
 class Kernel(Struct, frozen=True):
     name: str
     arguments: tuple[Argument, ...]
-    """One for each parameter in the source, but for those of no size."""
+    """One for each parameter in the source. An empty struct has a size of zero."""
     hidden_arguments: tuple[Argument, ...]
     kernarg_size: int
     float_modes: FloatModes

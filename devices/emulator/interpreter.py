@@ -35,20 +35,20 @@ class Interpreter:
     def run(self, address: int, budget: int) -> tuple[int, int]:
         """Give where to go on after a barrier, or 0 at the end, and what is left of the budget."""
         blocks, denormals = self._blocks, self.wave.denormals
-        while address > 0:
-            key = address, denormals[0]
-            if key not in blocks:
-                blocks[key] = self._block(*key)
-            steps, leave, length = blocks[key]
-            budget -= length
-            if budget < 0:
-                raise Endless("the budget of instructions is used up")
-            try:
+        try:
+            while address > 0:
+                key = address, denormals[0]
+                if key not in blocks:
+                    blocks[key] = self._block(*key)
+                steps, leave, length = blocks[key]
+                budget -= length
+                if budget < 0:
+                    raise Endless("the budget of instructions is used up")
                 for step in steps:
                     step()
                 address = leave()
-            except MALFORMED as error:
-                raise Unsupported("an instruction with operands that do not fit it") from error
+        except MALFORMED as error:
+            raise Unsupported("an instruction with operands that do not fit it") from error
         return -address, budget
 
     def _block(self, address: int, denormals: int) -> _Block:

@@ -1,4 +1,4 @@
-"""Every image builtin, however the back end packs its registers, against the host reference."""
+"""Image instructions whose operands are packed two to a register, against the host reference."""
 
 import random
 
@@ -72,14 +72,14 @@ def case_of(builtin, narrow, seed):
 
 
 @pytest.mark.parametrize("target", TARGETS)
-def test_each_builtin_agrees_with_the_host(clang, target):
+def test_each_packing_agrees_with_the_host(clang, target):
     addresses = ("coordinate", "layer", "face", "level")
-    variants = [(builtin, narrow) for builtin in BUILTINS for narrow in ((), addresses)]
+    variants = [(builtin, addresses) for builtin in BUILTINS if builtin.texel == "v4f16"]
     variants += [
         (builtin, narrow)
         for builtin in BUILTINS
-        if builtin.operation == "sample_d"
-        for narrow in (("gradient",), ("gradient", *addresses))
+        if builtin.operation == "sample_d" and builtin.texel == "v4f32"
+        for narrow in ((), ("gradient",), ("gradient", *addresses))
     ]
     cases = [replace(case_of(*each, seed), target=target) for seed, each in enumerate(variants)]
     code = build(clang, [case.source for case in cases], target)

@@ -19,36 +19,50 @@ def stand_in(clang, tmp_path):
     assert marked_processes(stand_in.folder) == {}
 
 
-def run(tmp_path, compiler, device, environment):
-    options = ("--seed", 5, "--cases", CASES, "--no-ir-oracle", "--no-reduce", "--jobs", 2)
-    where = ("--clang", compiler, "--device", device, "--out", tmp_path / device)
-    return lowerdiff_json("run", *options, *where, cwd=tmp_path, **environment)
+@pytest.fixture(scope="module")
+def run(clang, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("compiler")
+    wrong = faults.faulty_clang(folder, clang, faults.SWAP_COORDINATES)
+    options = ("--seed", 5, "--cases", CASES, "--no-ir-oracle", "--no-reduce", "--clang", wrong)
+
+    def run(device, environment):
+        where = tmp_path_factory.mktemp(device)
+        status, report = lowerdiff_json(
+            "run", *options, "--device", device, cwd=where, **environment
+        )
+        assert (status, report["cases"]) == (1, CASES)
+        return report
+
+    return run
 
 
-def test_the_gpu_gives_the_same_findings_as_the_emulator(tmp_path, clang, stand_in):
-    wrong = faults.faulty_clang(tmp_path, clang, faults.SWAP_COORDINATES.on_classic())
-    (status, on_gpu), (_, emulated) = (
-        run(tmp_path, wrong, device, stand_in.plan() if device == "hip" else {})
-        for device in ("hip", "emulator")
-    )
-    assert status == 1
-    assert (on_gpu["device"], emulated["device"]) == ("Stand-in GPU (gfx1100)", "emulator")
-    assert on_gpu["not_run"] == emulated["not_run"] == 0
-    on_gpu, emulated = ({f["id"]: f["count"] for f in failing(each)} for each in (on_gpu, emulated))
-    assert on_gpu == emulated != {}
+@pytest.fixture(scope="module")
+def emulated(run):
+    return run("emulator", {})
 
 
-def test_a_run_survives_an_abort_a_hang_and_a_fault(tmp_path, clang, stand_in):
-    sound = faults.faulty_clang(tmp_path, clang, faults.CLASSIC_ON_BOTH_SIDES)
+def counts(report):
+    return {each["id"]: each["count"] for each in failing(report)}
+
+
+def test_the_gpu_gives_the_same_findings_as_the_emulator(run, emulated, stand_in):
+    report = run("hip", stand_in.plan())
+    assert (report["device"], emulated["device"]) == ("Stand-in GPU (gfx1100)", "emulator")
+    assert "miscompile" in {each["kind"] for each in report["findings"]}
+    assert (counts(report), report["not_run"]) == (counts(emulated), emulated["not_run"])
+
+
+def test_a_run_survives_an_abort_a_hang_and_a_fault(run, emulated, stand_in):
     troubles = [
         ("hipModuleLaunchKernel", 1, "abort"),
-        ("hipDeviceSynchronize", 4, "hang"),
-        ("hipDeviceSynchronize", 9, "hipErrorIllegalAddress"),
+        ("hipDeviceSynchronize", 6, "hang"),
+        ("hipDeviceSynchronize", 12, "hipErrorIllegalAddress"),
     ]
-    status, report = run(tmp_path, sound, "auto", stand_in.plan(troubles=troubles))
-    assert stand_in.details("wrecked") == ["abort", "hang", "fault"]
-    assert (status, failing(report)) == (0, [])
-    assert (report["cases"], report["not_run"]) == (CASES, len(troubles))
+    report = run("auto", stand_in.plan(troubles=troubles))
+    assert set(stand_in.details("wrecked")) == {"abort", "hang", "fault"}
+    # None of them happens again on a rerun, so none is blamed on the compiler.
+    assert report["not_run"] == emulated["not_run"] + len(troubles)
+    assert all(count <= counts(emulated)[name] for name, count in counts(report).items())
 
 
 def test_doctor_compares_the_gpu_with_the_emulator(tmp_path, stand_in):

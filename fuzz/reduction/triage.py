@@ -103,6 +103,14 @@ def reduce_finding(family: Family[Program], program: Program, symptom: Symptom) 
     return None
 
 
+def unreduced_finding(
+    family: Family[Program], case: Case, symptom: Symptom, verdict: Verdict
+) -> Finding:
+    """For a symptom of a case that was examined alone."""
+    cause = cause_by_signature(case, symptom)
+    return _finding(family, case, symptom, cause, verdict, reduced=False)
+
+
 def _finding(
     family: Family[Program],
     case: Case,

@@ -1,0 +1,59 @@
+"""Shrink a generated HIP program. Each pass has a file, and `edits` applies what they offer."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+from msgspec import structs
+
+from ....corpus.verdict import Symptom
+from ...reduction.shrinker import Pass, Shrinker
+from ..tree.nodes import Program
+from . import (
+    calls,
+    constants,
+    declarations,
+    edits,
+    expressions,
+    isolation,
+    options,
+    slices,
+    statements,
+    traits,
+    types,
+)
+from .size import size
+
+
+def _together(*passes: Pass[Program]) -> Pass[Program]:
+    """One round costs much the same however many sorts of edit are in it."""
+
+    def offer(program: Program, symptom: Symptom) -> Iterator[object]:
+        return chain.from_iterable(each(program, symptom) for each in passes)
+
+    return offer
+
+
+class HipShrinker:
+    apply = staticmethod(edits.apply)
+    size = staticmethod(size)
+    cause = staticmethod(traits.cause)
+    without = staticmethod(traits.without)
+
+    def passes(self, symptom: Symptom) -> Sequence[Pass[Program]]:
+        # Lanes go late: among many lanes' inputs, one is likely to suit each simpler program.
+        return (
+            options.plainest,
+            isolation.single_operations,
+            _together(slices.single_outputs, isolation.single_statements),
+            statements.offer,
+            _together(expressions.offer, calls.offer, declarations.offer),
+            types.offer,
+            _together(options.one_by_one, constants.single_lanes),
+            constants.offer,
+        )
+
+    def tidy(self, program: Program) -> Program:
+        return structs.replace(program, features=(), troubled=False)
+
+
+SHRINKER: Shrinker[Program] = HipShrinker()

@@ -1,0 +1,67 @@
+"""Make variables local and unqualified, and fold those that never change into their uses."""
+
+from collections.abc import Iterator
+
+from msgspec import structs
+
+from ....corpus.verdict import Symptom
+from ..tree import nodes
+from ..tree.nodes import TRACE, Declare, Expression, Program, Read, Variable
+from ..tree.types import Array, Pointer
+from ..tree.values import all_items, simplest
+from .edits import Edit, Replace, replace
+from .queries import binds_temporary, changed_places, distinct, every, exposed, whole
+
+
+def offer(program: Program, _: Symptom) -> Iterator[Edit]:
+    pinned = {
+        whole(address.place)
+        for address in every(nodes.Address, program)
+        if isinstance(address.type, Pointer) and address.type.space != "generic"
+    }
+    escaping = exposed(program)
+    for variable in every(Variable, program):
+        if variable.qualifier:
+            yield replace(variable, structs.replace(variable, qualifier=""))
+        # Behind a pointer that a function returns, a local one would die too soon.
+        outlives = variable in escaping and every(nodes.Function, program)
+        if variable.storage != "local" and variable not in (*pinned, TRACE) and not outlives:
+            yield replace(variable, structs.replace(variable, storage="local"))
+            if variable.storage == "buffer":
+                yield replace(variable, structs.replace(variable, storage="argument"))
+    changing = escaping | set(map(whole, changed_places(program)))
+    for declaration in every(Declare, program):
+        variable, value = declaration.variable, declaration.value
+        if binds_temporary(value) or isinstance(variable.type, Array):
+            continue
+        if variable not in changing and _is_steady(value, changing):
+            temporary = nodes.Temporary(variable.type, value)
+            read = Read(variable.type, variable)
+            yield Replace(((declaration, ()), (read, value), (variable, temporary)))
+    for pointee in every(nodes.Pointee, program):
+        address = pointee.pointer
+        direct = isinstance(address, nodes.Address) and not binds_temporary(address)
+        if direct and address.place.type == pointee.type:
+            yield replace(pointee, address.place)
+    for read in every(Read, program):
+        if value := _constant_part(read.place):
+            yield replace(read, value)
+
+
+def _is_steady(value: Expression, changing: set[nodes.Place]) -> bool:
+    """Whether it has no effects, and the same value wherever it is moved to."""
+    moving = nodes.Assign | nodes.Increment | nodes.Pointee | nodes.Output
+    reads = {whole(read.place) for read in every(Read, value)}
+    return not reads & changing and not any(isinstance(node, moving) for node in distinct(value))
+
+
+def _constant_part(place: nodes.Place) -> Expression | None:
+    """What was put in this part of a temporary, or of a variable when it was made."""
+    if isinstance(place, nodes.Temporary):
+        return place.value
+    if isinstance(place, Variable):
+        return place.initial or simplest(place.type)
+    holder = _constant_part(place.base) if isinstance(place, nodes.Part) else None
+    if not isinstance(holder, nodes.Construct):
+        return None
+    return next((item for item in all_items(holder) if item.type == place.type), None)

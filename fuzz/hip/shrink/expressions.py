@@ -1,0 +1,81 @@
+"""Replace an expression with a leaf or with a part of itself, or spell it more plainly."""
+
+from collections.abc import Iterator
+
+from msgspec import structs
+
+from ....corpus.verdict import Symptom
+from ..tree import nodes
+from ..tree.nodes import COMPARISONS, Binary, Expression, Literal, Program, Read
+from ..tree.types import INT, Array, scalar_of
+from ..tree.values import simplest
+from .edits import Edit, replace
+from .queries import every, new_variable, subexpressions
+from .retyping import binary
+from .size import is_leaf
+from .stand_ins import needs_values, stand_in, use
+
+_ARITHMETIC = ("+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>")
+
+
+def offer(program: Program, symptom: Symptom) -> Iterator[Edit]:
+    shown = needs_values(symptom)
+    for statement in every(nodes.Valued, program):
+        if isinstance(statement, nodes.Output | nodes.Evaluate | nodes.Declare):
+            for value in _promotable(statement.value):
+                yield replace(statement, use(value, new_variable(value.type, program), shown=shown))
+    for salt, value in enumerate(every(Expression, program)):
+        if is_leaf(value):
+            continue
+        yield replace(value, stand_in(value.type, salt) if shown else simplest(value.type))
+        for inner in subexpressions(value):
+            if inner.type == value.type and not is_leaf(inner):
+                yield replace(value, inner)
+        for plainer in _plainer(value):
+            yield replace(value, plainer)
+    for place in every(nodes.Place, program):
+        if isinstance(place, nodes.Element | nodes.Pointee) and place.index:
+            yield replace(place, structs.replace(place, index=Literal(INT, 0)))
+        if isinstance(place, nodes.Swizzle):
+            yield replace(place, structs.replace(place, spelling=""))
+
+
+def _promotable(value: Expression) -> Iterator[Expression]:
+    """Values of any type that the statement might take in place of its own."""
+    yield from (each for each in subexpressions(value) if not is_leaf(each))
+    if isinstance(value, nodes.Assign | nodes.Increment):
+        yield Read(value.type, value.place)
+    if isinstance(value, nodes.Assign) and value.operator:
+        yield binary(value.operator, Read(value.type, value.place), value.value)
+    if isinstance(value, nodes.Access) and isinstance(value.place, nodes.Part):
+        base = value.place.base
+        if not isinstance(base.type, Array):
+            yield Read(base.type, base)
+
+
+def _plainer(value: Expression) -> Iterator[Expression]:
+    match value:
+        case Binary() if value.operator in COMPARISONS:
+            yield structs.replace(value, operator="==")
+        case Binary() | nodes.Assign() if value.operator in _ARITHMETIC and _is_uniform(value):
+            yield structs.replace(value, operator=_plainest_operator(value))
+        case nodes.Increment():
+            yield structs.replace(value, operator="++", postfix=False)
+            one = Literal(scalar_of(value.type), 1)
+            yield nodes.Assign(value.type, value.place, one, _plainest_operator(value))
+        case nodes.Convert(style="static_cast"):
+            yield structs.replace(value, style="cast")
+    if isinstance(value, nodes.Assign) and value.operator:
+        yield nodes.Assign(value.type, value.place, stand_in(value.type, 0))
+
+
+def _plainest_operator(value: Expression) -> str:
+    """One that needs no guard."""
+    return "+" if scalar_of(value.type).is_float else "^"
+
+
+def _is_uniform(value: Binary | nodes.Assign) -> bool:
+    """A shift's type does not depend on its count, as that of any other operator would."""
+    return (
+        isinstance(value, nodes.Assign) or binary("^", value.left, value.right).type == value.type
+    )

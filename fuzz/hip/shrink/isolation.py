@@ -1,0 +1,130 @@
+"""The biggest cuts: throw away all but one operation, or all but one statement.
+
+Most faults lie in one operation. So each is tried *hollow*, with stand-ins for its operands, and
+the few that still fail are nearly minimal at once.
+"""
+
+from collections.abc import Iterator
+from itertools import count
+
+from msgspec import structs
+
+from ....corpus.verdict import Symptom
+from ...trees import map_children
+from ..tree import nodes
+from ..tree.nodes import TRACE, Body, Expression, Node, Program, Statement, Variable
+from ..tree.types import Array
+from .edits import Edit, set_fields
+from .queries import changed_places, distinct, every, new_variable, whole
+from .size import weights
+from .stand_ins import needs_values, outputs, stand_in, use
+from .traits import oddness
+
+_SMALL = 24
+"""The weight of operations below which a program is not worth cutting up."""
+
+
+def single_operations(program: Program, symptom: Symptom) -> Iterator[Edit]:
+    if weights(program)[0] < _SMALL:
+        return
+    discarded = {statement.value for statement in every(nodes.Evaluate, program)}
+    parts = [
+        node
+        for node in distinct(program)
+        if isinstance(node, Expression | nodes.Valued | nodes.Each | nodes.Exchange)
+        and node not in discarded
+        and not isinstance(node, nodes.Output)
+    ]
+    ranked = sorted(((oddness(each), each) for each in map(_hollow, parts)), key=lambda p: -p[0])
+    for odd, part in ranked:
+        if odd:
+            yield set_fields(body=_alone(part, symptom))
+
+
+def single_statements(program: Program, symptom: Symptom) -> Iterator[Edit]:
+    if weights(program)[0] < 2 * _SMALL:
+        return
+    for statement in every(Statement, program):
+        if isinstance(statement, nodes.Valued | nodes.Each) and weights(statement)[0] > 4:
+            yield set_fields(body=_alone(statement, symptom))
+    for function in every(nodes.Function, program):
+        if function.result:
+            yield set_fields(body=_alone(function.result, symptom))
+
+
+def _hollow(root: Node) -> Node:
+    salts = count()
+
+    def operand(node: Node) -> Node:
+        if isinstance(node, nodes.Function):
+            shown = tuple(output for each in node.parameters for output in outputs(each))
+            result = node.result and stand_in(node.result.type, next(salts))
+            return structs.replace(node, body=shown, result=result)
+        if isinstance(node, Variable | nodes.Literal):
+            return node
+        if isinstance(node, Expression) and not _names_an_object(node):
+            return stand_in(node.type, next(salts))
+        return map_children(node, operand)
+
+    return map_children(_emptied(root), operand)
+
+
+def _names_an_object(value: Expression) -> bool:
+    """A stand-in would turn such an operand from an lvalue into a temporary."""
+    return isinstance(value, nodes.Address) or (
+        isinstance(value, nodes.Read) and value.type.family not in ("integer", "float", "vector")
+    )
+
+
+def _emptied(node: Node) -> Node:
+    if isinstance(node, nodes.If):
+        return structs.replace(node, then=(), otherwise=())
+    if isinstance(node, nodes.Switch):
+        arms = (arm for arm in node.arms if isinstance(arm, nodes.Arm))
+        return structs.replace(node, arms=tuple(nodes.Arm(arm.label, ()) for arm in arms))
+    return structs.replace(node, body=()) if isinstance(node, nodes.Loop | nodes.Each) else node
+
+
+def _alone(part: Node, symptom: Symptom) -> Body:
+    """A kernel's body that gives the part something to work on, and shows what it does."""
+    shown = needs_values(symptom)
+    if isinstance(part, Expression):
+        body = use(part, new_variable(part.type, part), shown=shown)
+    else:
+        assert isinstance(part, Statement)
+        body = (part,)
+    if not shown:
+        return body
+    free = _free_variables(part)
+    opening = (nodes.Declare(stand_in(v.type, 7 + at), v) for at, v in enumerate(free))
+    body = (*opening, *body, *_effects(part, free))
+    if all(node.type.trivial for node in every(nodes.Typed, part)):
+        return body
+    return nodes.Block(body), *outputs(TRACE)
+
+
+def _free_variables(part: Node) -> list[Variable]:
+    bound = {each.variable for each in every(nodes.Declare, part)}
+    bound |= {each.variable for each in every(nodes.Each, part)}
+    bound |= {loop.counter for loop in every(nodes.Loop, part)}
+    bound |= {each for function in every(nodes.Function, part) for each in function.parameters}
+    return [
+        variable
+        for variable in every(Variable, part)
+        if variable.storage == "local" and variable not in bound and not variable.initial
+    ]
+
+
+def _effects(part: Node, free: list[Variable]) -> Body:
+    changed = {whole(place) for place in changed_places(part)}
+    indirect = any(isinstance(place, nodes.Pointee) for place in changed)
+    visible = [each for each in every(Variable, part) if each in free or each.storage != "local"]
+    shown = [
+        each
+        for each in visible
+        if each in changed
+        or (indirect and each in free and (each.type.has_pointer or isinstance(each.type, Array)))
+    ]
+    if isinstance(part, nodes.Declare):
+        shown.append(part.variable)
+    return tuple(output for variable in shown for output in outputs(variable))

@@ -1,0 +1,110 @@
+"""How big a program is: its operations count first, then its types, options and constants."""
+
+import math
+from functools import lru_cache
+
+from ...settings import DEFAULT_TARGET
+from ...trees import children
+from ..tree import nodes
+from ..tree.nodes import Node, Program
+from ..tree.types import INT, Array, Enum, Pointer, Record, Scalar, Texture, Type, Vector
+from ..tree.values import simplest
+from .queries import types_in
+
+PLAIN_FLAGS = ("-O2",)
+PLAIN_OPERATORS = ("^", "+", "==")
+_DEPTHS = ("ir", "code", "run")
+_STORAGE_WEIGHTS = {"local": 0, "argument": 1, "buffer": 2, "device": 2, "global": 3}
+
+
+@lru_cache(maxsize=256)
+def size(program: Program) -> tuple[int, ...]:
+    operations, constants = weights(program)
+    flags = sum(flag not in PLAIN_FLAGS for flag in program.flags)
+    options = flags + (program.target != DEFAULT_TARGET) + _DEPTHS.index(program.depth)
+    types = sum(map(type_weight, types_in(program)))
+    return operations, types, options + program.lanes, constants
+
+
+@lru_cache(maxsize=1 << 14)
+def weights(node: Node) -> tuple[int, int]:
+    """Those of a node's operations and of its constants, its children included."""
+    operations, constants = _operation_weight(node), _constant_weight(node)
+    for child in children(node):
+        more_operations, more_constants = weights(child)
+        operations += more_operations
+        constants += more_constants
+    return operations, constants
+
+
+def is_leaf(node: Node) -> bool:
+    """Whether it is made of constants and inputs alone."""
+    return weights(node)[0] == 0
+
+
+def _operation_weight(node: Node) -> int:
+    match node:
+        case nodes.Literal() | nodes.Construct() | nodes.Descriptor() | nodes.Input():
+            return 0
+        case nodes.Read(place=nodes.Input()):
+            return 0
+        case nodes.Immediate():
+            return 2 * (node.spelling != "literal")
+        case nodes.Variable():
+            return _STORAGE_WEIGHTS.get(node.storage, 4) + bool(node.qualifier)
+        case nodes.Function():
+            return 4 + (node.style != "function") + node.style.endswith("reference")
+        case nodes.Loop():
+            return 6 + (node.style != "for")
+        case nodes.Assign():
+            return 4 + bool(node.operator) * (3 + (node.operator not in PLAIN_OPERATORS))
+        case nodes.Increment():
+            return 8 + node.postfix + (node.operator == "--")
+        case nodes.Binary():
+            return 3 + (node.operator not in PLAIN_OPERATORS)
+        case nodes.Swizzle():
+            return 3 + bool(node.spelling)
+        case nodes.Convert():
+            return 2 + (node.style == "static_cast")
+        case nodes.ImageCall(builtin=builtin):
+            unusual = builtin.operation not in ("load", "store"), builtin.dimension != "2d"
+            return 8 + sum(unusual)
+        case nodes.Read() | nodes.Evaluate() | nodes.Output():
+            return 1
+    return 2
+
+
+def _constant_weight(node: Node) -> int:
+    match node:
+        case nodes.Literal(value=value):
+            if value in (0, 1, 2):
+                return 1 + int(value) + (math.copysign(1, value) < 0)
+            return 4 + (value != -1) + (abs(value) > 9)
+        case nodes.Input():
+            return 100
+        case nodes.Immediate():
+            return node.value not in (0, 15) and 1 + (node.value != 1)
+        case nodes.Descriptor():
+            return node != simplest(node.type)
+    return 1
+
+
+def type_weight(type: Type) -> int:
+    """Not counting the types inside it."""
+    match type:
+        case Scalar() if type != INT:
+            return 1 + (type.bits != 32) + (type.bits > 64) + 2 * type.bit_precise + type.is_float
+        case Vector():
+            return 3 + (type.length != 4)
+        case Enum():
+            return 3 + type.scoped
+        case Array():
+            return 3 + type.length
+        case Pointer():
+            return 3 + (type.space != "generic") + bool(type.qualifier) + max(type.extent - 1, 0)
+        case Record():
+            special = 3 * (type.flavour != "struct") + (type.flavour.endswith("copy constructor"))
+            return 6 + special + sum(3 + bool(field.bits) for field in type.fields)
+        case Texture():
+            return 3
+    return 0

@@ -1,0 +1,76 @@
+"""Keep one output, and the statements that may flow into it."""
+
+from collections.abc import Iterator, Set
+
+from ....corpus.verdict import Symptom
+from ..tree import nodes
+from ..tree.nodes import TRACE, Node, Place, Program, Statement
+from .edits import Edit, Replace
+from .queries import bodies, changed_places, every, exposed, own_statements, whole
+from .stand_ins import needs_values
+
+
+def single_outputs(program: Program, symptom: Symptom) -> Iterator[Edit]:
+    sinks = [statement for statement in own_statements(program.body) if _is_sink(statement)]
+    if needs_values(symptom) and len(sinks) > 1:
+        for sink in sinks:
+            yield all_but(program, {sink})
+
+
+def dead_code(program: Program) -> Replace:
+    return all_but(program, set(filter(_is_sink, own_statements(program.body))))
+
+
+def all_but(program: Program, sinks: Set[Statement]) -> Replace:
+    """Delete the kernel's statements that the sinks do not depend on."""
+    statements = list(own_statements(program.body))
+    reachable = exposed(program)
+    kept: set[Statement] = set()
+    needed: set[Place] = set()
+    fresh = list(sinks)
+    while fresh:
+        kept.update(fresh)
+        for statement in fresh:
+            needed |= _reads(statement, reachable)
+        fresh = [
+            statement
+            for statement in statements
+            if statement not in kept
+            and (_steers(statement, kept) or _writes(statement, reachable) & needed)
+        ]
+    return Replace(tuple((each, ()) for each in dict.fromkeys(statements) if each not in kept))
+
+
+def _head(statement: Statement) -> Node:
+    """The statement without its bodies."""
+    if isinstance(statement, nodes.Each):
+        return statement.array
+    if not bodies(statement):
+        return statement
+    return statement.value if isinstance(statement, nodes.Valued) else nodes.Block(())
+
+
+def _is_sink(statement: Statement) -> bool:
+    head = _head(statement)
+    stores = any(call.builtin.stores for call in every(nodes.ImageCall, head))
+    return stores or bool(every(nodes.Output, head))
+
+
+def _steers(statement: Statement, kept: Set[Statement]) -> bool:
+    holds = any(inner in kept for body in bodies(statement) for inner in body)
+    return holds or isinstance(statement, nodes.Jump | nodes.Return)
+
+
+def _reads(statement: Statement, reachable: set[Place]) -> set[Place]:
+    head = _head(statement)
+    return {*every(nodes.Variable, head), *(reachable if every(nodes.Pointee, head) else ())}
+
+
+def _writes(statement: Statement, reachable: set[Place]) -> set[Place]:
+    head = _head(statement)
+    written = {whole(place) for place in changed_places(head)}
+    if any(isinstance(place, nodes.Pointee) for place in written):
+        written |= reachable
+    if not all(node.type.trivial for node in every(nodes.Typed, head)):
+        written.add(TRACE)
+    return written | {statement.variable} if isinstance(statement, nodes.Declare) else written

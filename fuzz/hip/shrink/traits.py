@@ -1,0 +1,219 @@
+"""Name what is left in a reduced program, and take it out of other programs.
+
+A trait is a construct with the *qualities* that its type must have, written "passing [union]".
+Plain int has no qualities, so a trait without any stands for the construct on every type.
+*Plumbing* is what any program needs to get values in and out. It is blamed last.
+"""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from msgspec import structs
+
+from ....corpus.finding import Cause
+from ....corpus.verdict import Symptom
+from ...reduction.naming import title
+from ...settings import DEFAULT_TARGET
+from ...trees import children
+from ..tree import nodes
+from ..tree.nodes import TRACE, Expression, Node, Program, Statement
+from ..tree.types import Array, Enum, Pointer, Record, Sampling, Scalar, Texture, Type, Vector
+from ..tree.values import simplest
+from .edits import Replacement, substitute
+from .queries import bodies, distinct, subexpressions
+from .size import PLAIN_FLAGS, is_leaf
+from .stand_ins import stand_in
+
+_SILENT = frozenset(
+    {
+        "variable",
+        "output",
+        "statement",
+        "input",
+        "call",
+        "temporary",
+        "descriptor",
+        "lane",
+        "block",
+        "case",
+        "default",
+        "program",
+        "immediate spelled as literal",
+    }
+)
+_PLUMBING = frozenset(
+    {
+        "read",
+        "declaration",
+        "literal",
+        "member",
+        "subscript",
+        "temporary subscript",
+        "address",
+        "dereference",
+        "initialiser list",
+        "empty initialiser",
+        "assignment",
+        "function",
+    }
+)
+_ORDER = ("unsigned", "narrow", "wide", "half", "double", "float", "3-lane")
+"""Adjectives, as they are said."""
+
+
+class Trait(NamedTuple):
+    construct: str
+    qualities: frozenset[str] = frozenset()
+
+    @classmethod
+    def parse(cls, text: str) -> "Trait":
+        construct, _, qualities = text.removesuffix("]").partition(" [")
+        return cls(construct, frozenset(filter(None, qualities.split(", "))))
+
+    def __str__(self) -> str:
+        qualities = ", ".join(sorted(self.qualities))
+        return f"{self.construct} [{qualities}]" if qualities else self.construct
+
+    def covers(self, other: "Trait") -> bool:
+        return self.construct in (other.construct, "value") and self.qualities <= other.qualities
+
+    @property
+    def phrase(self) -> str:
+        news = [each for each in self.qualities if each not in self.construct]
+        news.sort(key=lambda each: (_ORDER.index(each) if each in _ORDER else len(_ORDER), each))
+        return f"{self.construct} ({' '.join(news)})" if news else self.construct
+
+
+@lru_cache(maxsize=1024)
+def _qualities(type: Type, *, thorough: bool) -> frozenset[str]:
+    """Unless `thorough`, a special record hides its fields, which any number of types could be."""
+    own: list[object] = []
+    inner = type.parts
+    match type:
+        case Scalar(category="float"):
+            own = ["float", {16: "half", 64: "double"}.get(type.bits)]
+        case Scalar(category="bool"):
+            own = ["bool"]
+        case Scalar():
+            width = "narrow" if type.bits < 32 else "wide" if type.bits > 32 else None
+            exotic = type.kind if type.kind.startswith("_") else None
+            own = [not type.signed and "unsigned", not type.bit_precise and width, exotic]
+        case Vector():
+            own = ["vector", type.length == 3 and "3-lane"]
+        case Record():
+            special = type.flavour != "struct"
+            own = [type.flavour, not type.fields and "empty", thorough and "struct"]
+            inner = inner if thorough or not special else ()
+        case Pointer():
+            own = [type.family, type.space != "generic" and type.space, type.qualifier]
+            inner = (type.target,)
+        case Array() | Enum() | Texture() | Sampling():
+            own = [type.family]
+    found = frozenset(each for each in own if isinstance(each, str) and each)
+    return found.union(*(_qualities(part, thorough=thorough) for part in inner))
+
+
+def _trait(node: Node, *, thorough: bool) -> Trait:
+    construct, qualities = node.construct, _qualities(node.subject, thorough=thorough)
+    if node == TRACE:
+        return Trait("variable")
+    if isinstance(node, nodes.ImageCall):
+        builtin = node.builtin
+        return Trait(construct, (qualities & {"half"}) | ({builtin.dimension} - {"2d"}))
+    if isinstance(node, nodes.Binary | nodes.Unary) and construct not in ("comma", "&&", "||"):
+        # Integer and float arithmetic share no instruction, and so hardly ever a fault.
+        construct = f"{'float' if 'float' in qualities else 'integer'} {construct}"
+    if isinstance(node, nodes.Convert):
+        target = Trait("", _qualities(node.type, thorough=False)).phrase.strip(" ()") or "int"
+        construct = f"{construct.partition(' to ')[0]} to {target}"
+    return Trait(construct, qualities)
+
+
+def _option_traits(program: Program) -> list[Trait]:
+    options = [*program.flags, program.target]
+    return [Trait(each) for each in options if each not in (*PLAIN_FLAGS, DEFAULT_TARGET)]
+
+
+def _rank(trait: Trait) -> int:
+    """How much it tells, from 0 to 3."""
+    if trait.construct in _SILENT:
+        return 0
+    return 2 * (trait.construct not in _PLUMBING) + bool(trait.qualities)
+
+
+def oddness(root: Node) -> int:
+    """How far a small tree is from what every program has in it."""
+    traits = {_trait(node, thorough=True) for node in distinct(root)}
+    return max(_rank(trait) and _rank(trait) + len(trait.qualities - {"float"}) for trait in traits)
+
+
+def _to_blame(program: Program) -> list[Trait]:
+    """The most telling first."""
+    present = {_trait(node, thorough=False) for node in distinct(program)}
+    if blamed := {trait for trait in present if _rank(trait) >= 2}:
+        explained = frozenset().union(*(trait.qualities for trait in blamed))
+        records = (each for each in present if _rank(each) == 1)
+        unexplained = {quality for trait in records for quality in trait.qualities - explained}
+        blamed |= {Trait("value", frozenset([each])) for each in unexplained if _is_record(each)}
+    else:
+        best = max(map(_rank, present))
+        blamed = {
+            trait for trait in present if _rank(trait) == best and trait.construct not in _SILENT
+        }
+    blamed -= {one for one in blamed for other in blamed if one != other and one.covers(other)}
+    return sorted(
+        blamed, key=lambda trait: (trait.construct == "value", -len(str(trait)), str(trait))
+    )
+
+
+def _is_record(quality: str) -> bool:
+    return quality == "union" or " " in quality
+
+
+def cause(program: Program, symptom: Symptom) -> Cause:
+    traits = [*_to_blame(program), *_option_traits(program)]
+    constructs = ", ".join(trait.phrase for trait in traits) or "any kernel"
+    names = tuple(map(str, traits))
+    key = "; ".join(sorted(names))
+    if symptom.kind == "miscompile":
+        return Cause(title(symptom, f"wrong result from {constructs}"), key, names)
+    what = f"{symptom.signature}, with {constructs}"
+    return Cause(title(symptom, what), f"{symptom.signature}: {key}", names)
+
+
+def without(program: Program, cause: Cause) -> Program | None:
+    """The fault needs all of its traits, so taking out the most telling one cures it."""
+    traits = [Trait.parse(text) for text in cause.traits]
+    present = {_trait(node, thorough=True) for node in distinct(program)}
+    present.update(_option_traits(program))
+    if not all(any(map(trait.covers, present)) for trait in traits):
+        return None
+    if traits[0] in _option_traits(program):
+        flags = tuple(flag for flag in program.flags if flag != traits[0].construct)
+        return structs.replace(program, flags=flags, target=DEFAULT_TARGET)
+    return substitute(program, dict(_cures(program, traits[0])))
+
+
+def _cures(program: Program, trait: Trait) -> Iterator[tuple[Node, Replacement]]:
+    """For each node with the trait, a change to the nearest node round it that can be changed."""
+
+    def shows(node: Node) -> bool:
+        parts = (each for each in children(node) if not isinstance(each, _CURABLE))
+        return trait.covers(_trait(node, thorough=True)) or any(map(shows, parts))
+
+    for salt, node in enumerate(distinct(program)):
+        if not isinstance(node, _CURABLE) or not shows(node):
+            continue
+        if isinstance(node, Expression) and is_leaf(node):
+            yield node, simplest(node.type)
+        elif isinstance(node, Expression):
+            inner = (each for each in subexpressions(node) if each.type == node.type)
+            yield node, next(inner, stand_in(node.type, salt % 16))
+        elif isinstance(node, Statement):
+            yield node, tuple(each for body in bodies(node) for each in body)
+        else:
+            yield node, nodes.Immediate(node.value)
+
+
+_CURABLE = Expression | Statement | nodes.Immediate

@@ -1,0 +1,123 @@
+"""Change a type throughout the program for a simpler one.
+
+This goes on as far as the symptom allows, so that what is left of a type is to blame, and one fault
+that shows with many types ends as one program.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from msgspec import structs
+
+from ....corpus.verdict import Symptom
+from ..tree import nodes
+from ..tree.nodes import Program
+from ..tree.types import (
+    BOOL,
+    FLOAT,
+    INT,
+    LONG,
+    UINT,
+    Array,
+    Enum,
+    Pointer,
+    Record,
+    Scalar,
+    Type,
+    Vector,
+    integer,
+)
+from .edits import Edit, Retype
+from .queries import every, types_in
+
+Change = Callable[[Type], Type]
+
+
+def offer(program: Program, _: Symptom) -> Iterator[Edit]:
+    types = types_in(program)
+    for change in _ALL_AT_ONCE:
+        yield _wherever(types, change)
+    for type in types:
+        for simpler in dict.fromkeys(_simpler(type, program)):
+            if simpler != type:
+                yield Retype(((type, simpler),))
+
+
+def _wherever(types: Sequence[Type], change: Change) -> Retype:
+    return Retype(tuple((type, change(type)) for type in types if change(type) != type))
+
+
+def _to_int(type: Type) -> Type:
+    return INT if isinstance(type, Scalar | Enum) and type != BOOL else type
+
+
+def _to_32_bits(type: Type) -> Type:
+    if not isinstance(type, Scalar) or type == BOOL:
+        return type
+    return FLOAT if type.is_float else integer(32, signed=type.signed)
+
+
+def _to_scalar(type: Type) -> Type:
+    return type.element if isinstance(type, Vector) else type
+
+
+def _to_four_lanes(type: Type) -> Type:
+    return Vector(type.element, 4) if isinstance(type, Vector) else type
+
+
+def _at_most(length: int) -> Change:
+    def change(type: Type) -> Type:
+        if isinstance(type, Pointer):
+            return structs.replace(type, extent=min(type.extent, length))
+        return Array(type.element, min(type.length, length)) if isinstance(type, Array) else type
+
+    return change
+
+
+def _to_plain_pointer(type: Type) -> Type:
+    is_pointer = isinstance(type, Pointer)
+    return structs.replace(type, space="generic", qualifier="") if is_pointer else type
+
+
+_ALL_AT_ONCE = (
+    _to_int,
+    _to_32_bits,
+    _to_scalar,
+    _to_four_lanes,
+    _at_most(1),
+    _at_most(2),
+    _to_plain_pointer,
+)
+"""Operands must often change together, as a vector and its mask do."""
+
+
+def _simpler(type: Type, program: Program) -> Iterator[Type]:
+    yield INT
+    match type:
+        case Scalar() if type != BOOL:
+            yield FLOAT if type.is_float else UINT
+            if type.is_integer:
+                yield LONG if type.bits > 64 else integer(type.bits, signed=True)
+        case Enum():
+            yield from (type.base, Enum(type.base))
+        case Vector() | Array():
+            yield type.element
+        case Pointer():
+            yield structs.replace(type, space="generic")
+            yield structs.replace(type, qualifier="")
+        case Record():
+            yield from _simpler_records(type, program)
+
+
+def _simpler_records(record: Record, program: Program) -> Iterator[Type]:
+    yield from record.parts
+    named = {each.name for each in every(nodes.Member, program) if each.base.type == record}
+    live = record.fields[:1] if record.flavour == "union" else ()
+    needed = tuple(field for field in record.fields if field.name in named or field in live)
+    yield structs.replace(record, fields=needed or record.fields[:1])
+    for dropped in record.fields:
+        if dropped not in needed and len(record.fields) > 1:
+            yield structs.replace(record, fields=tuple(f for f in record.fields if f != dropped))
+    plain = tuple(structs.replace(field, bits=0) for field in record.fields)
+    yield Record("struct", plain)
+    if record.flavour == "class with a copy constructor":
+        yield structs.replace(record, flavour="class with a constructor")

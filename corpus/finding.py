@@ -33,5 +33,6 @@ class Finding(Struct, kw_only=True, omit_defaults=True):
 
 def finding_id(family: FamilyName, symptom: Symptom, cause: Cause) -> str:
     """A name that is the same for one cause on every seed, shard and machine."""
-    digest = hashlib.sha256("\n".join((family, symptom.side, cause.key)).encode()).hexdigest()
+    _, side, _, _ = symptom.key
+    digest = hashlib.sha256("\n".join((family, side, cause.key)).encode()).hexdigest()
     return f"{symptom.kind}-{digest[:10]}"

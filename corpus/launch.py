@@ -53,6 +53,8 @@ class Block(Struct, frozen=True, omit_defaults=True):
     data: bytes
     patches: tuple[Patch, ...] = ()
     element: Element = "int"
+    lane_bytes: int = 0
+    """Where the block is rows of values, one for each lane, the size of one value."""
 
 
 class Launch(Struct, frozen=True, omit_defaults=True):

@@ -50,7 +50,16 @@ class Symptom(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def key(self) -> tuple[Kind, str, Oracle, str]:
-        return self.kind, self.side, self.oracle, self.signature
+        """What two symptoms of one fault share.
+
+        A fault of both paths looks like one of classic alone wherever an NYI stops CIR first.
+        """
+        return (
+            self.kind,
+            "classic" if self.side == "both" else self.side,
+            self.oracle,
+            self.signature,
+        )
 
 
 class Tally(Struct):

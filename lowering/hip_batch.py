@@ -1,5 +1,6 @@
 """Lower any subset of a batch down one path, and read from a failure whose fault it is."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 
 from .batching import Failed
@@ -8,6 +9,8 @@ from .hip import HipPath
 from .process import Finished
 
 _ORDINARY_END = 1
+# Under `#line`, clang cannot map MLIR's locations, and prints them after the word.
+_PLACED_ERROR = re.compile(r"\S*member_\d+_\S* error: |error: \S*member_\d+_")
 
 
 class Batch:
@@ -59,8 +62,7 @@ def _blame(
     closing = [line for line in lines if line.startswith("fatal error: ")]
     blamed: dict[int, Finished] = {}
     for line in lines:
-        place, error, _ = line.partition(" error: ")
-        member = member_of(place) if error else None
+        member = member_of(line) if _PLACED_ERROR.match(line) else None
         if member is not None and member not in blamed:
             blamed[member] = Finished(_ORDINARY_END, "", "\n".join([line, *closing]), False)
     if call.status == _ORDINARY_END and blamed:

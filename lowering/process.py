@@ -95,7 +95,7 @@ def run_tool(
     seconds: int | None = None,
 ) -> Finished:
     seconds = seconds or time_limit()
-    memory = _setting("LOWERDIFF_MEMORY", 4, "GiB") << 30
+    memory = _setting("LOWERDIFF_MEMORY", 2, "GiB") << 30
     group = _guard.group()
     settings = {"LLVM_DISABLE_SYMBOLIZATION": "1", "TMPDIR": _guard.folder, **environment}
     with (
@@ -127,7 +127,7 @@ def _wait(tool: "subprocess.Popen[bytes]", seconds: int, memory: int) -> bool:
     """Wait for the tool to end, and say whether it ran out of time."""
     limits = {
         resource.RLIMIT_CPU: seconds,
-        resource.RLIMIT_AS: memory,
+        resource.RLIMIT_DATA: memory,
         resource.RLIMIT_FSIZE: FILE_LIMIT,
         resource.RLIMIT_CORE: 0,
     }
@@ -151,5 +151,7 @@ def _wait(tool: "subprocess.Popen[bytes]", seconds: int, memory: int) -> bool:
         if tool.returncode is None or expired.is_set():
             _guard.kill_tools()
             tool.wait()
+    # LLVM's handler turns the signal into an ordinary crash.
     used_up = usage.ru_utime + usage.ru_stime > 0.9 * seconds
-    return expired.is_set() or (tool.returncode != 0 and used_up)
+    signalled = tool.returncode in (-signal.SIGXCPU, 128 + signal.SIGXCPU)
+    return expired.is_set() or signalled or (tool.returncode != 0 and used_up)

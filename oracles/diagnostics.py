@@ -22,6 +22,7 @@ class Failure(NamedTuple):
 _INVALID = re.compile(
     r"lowering ClangIR to LLVM IR failed|Broken (module|function) found|verification error"
     r"|error: '\w+\.[\w.]+' op |failed to legalize operation|pass manager failed"
+    r"|LLVM Translation failed"
     r"|Lowering from LLVMIR dialect to llvm IR failed|CIR-to-CIR transformation failed"
     r"|invalid LLVM IR input|input module is broken|^\S+\.ll:\d+:\d+: error: ",
     re.MULTILINE,
@@ -44,7 +45,7 @@ _DETAIL_LINES = 40
 _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
-        (r"^(loc\(.*?\): |\S+:\d+:\d+: )?(fatal )?(error: )?", ""),
+        (r"^(loc\(.*?\): |\S+:\d+:\d+: |(fatal )?error: )+", ""),
         (r"^in function \S+ .*?\): ", ""),
         (r"ClangIR code gen Not Yet Implemented: ", ""),
         (r"(Cannot select): (0x[0-9a-f]+|t\d+): \S+ = (\S+).*", r"\1: \3"),

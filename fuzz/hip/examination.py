@@ -80,7 +80,7 @@ class Examination:
 
     def _failing_like(self, focus: Symptom) -> list[int]:
         """One path alone rules out most of a reducer's candidates."""
-        side: Side = "classic" if focus.side == "classic" else "cir"
+        side: Side = "cir" if focus.side == "cir" else "classic"
         step = Batch.code if focus.stage == "code" else Batch.ir
         failures = self._builds.only(side, step, range(len(self._cases)))
         wanted = (focus.kind, focus.signature)

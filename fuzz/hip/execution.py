@@ -44,6 +44,8 @@ class Execution:
                 needed.append((job, sampled))
             else:
                 job.tally.stages["identical"] = 1
+        for code in {code for job, _ in needed for code in job.codes.values()}:
+            code.expect(job.symbol for job, _ in needed if code in job.codes.values())
         runs = [self._launch(job) for job, _ in needed]
         asked = {
             at: structs.replace(job.case, launches=tuple(job.launches))

@@ -40,8 +40,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    sessions.append(partial(_checker, config))
-    config.add_cleanup(sessions.pop)
+    sessions.append(supply := partial(_checker, config))
+    config.add_cleanup(partial(sessions.remove, supply))
     if config.getoption("lowerdiff"):
         from .plugin_items import Collection
 

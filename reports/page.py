@@ -51,7 +51,7 @@ def render(summary: Summary) -> str:
 
 
 def _asset(name: str) -> str:
-    return (files(__package__) / "templates" / "page" / name).read_text(encoding="utf-8")
+    return (files("lowerdiff.reports") / "templates" / "page" / name).read_text(encoding="utf-8")
 
 
 def _builtin_map(tally: Tally) -> dict[str, dict[str, list[int | None]]]:

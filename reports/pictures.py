@@ -18,7 +18,7 @@ from ..devices.texture.texels import stored_texels, texel_bytes
 from ..oracles.outputs import Region, differing_regions
 
 BUFFER_COLUMNS = 32
-MAX_ROWS = 32
+MAX_ROWS = 16
 MAX_REGIONS = 4
 _SAME, _DIFFERENT = (226, 230, 236), (220, 38, 38)
 
@@ -28,12 +28,11 @@ Pixels = NDArray[np.uint8]
 def opposed(symptom: Symptom) -> dict[str, Outputs]:
     """The outputs that are taken as right, and then those at fault."""
     outputs = symptom.outputs
-    names = sorted(outputs, key=lambda name: (name != "reference", name != "classic", name))
-    if symptom.side == "classic" or symptom.side not in outputs:
-        wrong = "classic" if "classic" in outputs else names[-1]
-    else:
-        wrong = symptom.side
-    right = next((name for name in names if outputs[name] != outputs[wrong]), names[0])
+    wrong = next((name for name in (symptom.side, "classic") if name in outputs), max(outputs))
+    # Where one HIP path is at fault, the reference may also differ in what is undefined.
+    trusted = ("reference",) if symptom.side == "both" else ("classic", "cir", "reference")
+    names = [name for name in (*trusted, *sorted(outputs)) if name in outputs]
+    right = next((name for name in names if outputs[name] != outputs[wrong]), wrong)
     return {right: outputs[right], wrong: outputs[wrong]}
 
 
@@ -46,19 +45,19 @@ def compare_outputs(finding: Finding) -> dict[str, object]:
         "names": list(pair),
         "endings": [f"{each.status} {each.reason}".strip() for each in pair.values()],
         "regions": [
-            _draw(region, launch, lanewise=finding.case.generated)
+            _draw(region, launch)
             for region in regions
             if launch and len(region.first) == len(region.second)
         ],
     }
 
 
-def _draw(region: Region, launch: Launch, *, lanewise: bool) -> dict[str, object]:
+def _draw(region: Region, launch: Launch) -> dict[str, object]:
     kind, _, number = region.name.partition(" ")
     image = launch.images[int(number)] if kind == "image" else None
     size = texel_bytes(image.format) if image else 4
     columns = min(max(image.width, 1), 64) if image else BUFFER_COLUMNS
-    differing = _cells(region.differing.tobytes(), size).any(axis=1)
+    differing = _cells(region.differing.tobytes(), size).max(axis=1) > 0
     first = int(differing.argmax())
     top = max(0, first // columns - MAX_ROWS // 2)
     window = slice(top * columns, (top + MAX_ROWS) * columns)
@@ -71,12 +70,8 @@ def _draw(region: Region, launch: Launch, *, lanewise: bool) -> dict[str, object
     lanes = launch.lanes * launch.groups
     if not image:
         shown = range(first & ~3, min((first | 3) + 1, len(differing)))
-        # In a generated kernel each lane has a run of words to itself.
-        if lanewise and lanes > 0 and len(differing) % lanes == 0:
-            lane, word = divmod(first, len(differing) // lanes)
-            place = f"lane {lane}, word {word}"
-            start = max(first - word, first - 4)
-            shown = range(start, min(start + 8, first - word + len(differing) // lanes))
+    if lanes == 1:
+        place = f"lane 0, {place}"
     return {
         "name": region.name,
         "caption": f"{int(differing.sum()):,} of {len(differing):,} {unit}s differ",

@@ -61,7 +61,8 @@ def _candidates(finding: Finding, views: Callable[[View], list[str]]) -> Iterato
     symptom = finding.symptom
     name = symptom.function or (symptom.launch.kernel if symptom.launch else ENTRY)
     if symptom.kind == "abi":
-        yield from (Pin("ASM", lines) for lines in abi_checks(*views("ASM"), name))
+        expected, actual = views("ASM")
+        yield from (Pin("ASM", lines) for lines in abi_checks(expected, actual, name))
         return
 
     def pairs(view: View) -> list[tuple[str, Function, Function]]:

@@ -3,6 +3,7 @@
 
 const DIFF_LINES = 3000;
 const CONTEXT = 3;
+const BOILERPLATE = /^(\s*$|!|; (ModuleID|Function)|source_filename|target |@llvm\.|@__hip_cuid)/;
 
 const lineShape = (line) =>
   line
@@ -11,7 +12,7 @@ const lineShape = (line) =>
     .replace(/([#!])\d+/g, "$1");
 
 function codeLines(text) {
-  const kept = text.split("\n").filter((line) => !/^(\s*$|!|; (ModuleID|Function)|source_f)/.test(line));
+  const kept = text.split("\n").filter((line) => !BOILERPLATE.test(line));
   if (kept.length > DIFF_LINES) kept.splice(DIFF_LINES, Infinity, "... the finding's folder has the rest");
   return kept;
 }

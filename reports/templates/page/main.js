@@ -1,7 +1,7 @@
 // The head of the page and the table of findings.
 
 const report = JSON.parse(byId("data").textContent);
-const ROW_LIMIT = 1000;
+const ROW_LIMIT = 300;
 const COLUMNS = [
   ["standing", "Standing", "116px"], ["kind", "Kind", "110px"], ["title", "Finding", "auto"],
   ["side", "Side", "86px"], ["oracle", "Oracle", "90px"], ["count", "Cases", "76px"],

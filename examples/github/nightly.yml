@@ -1,0 +1,131 @@
+name: lowerdiff nightly
+
+on:
+  schedule:
+    - cron: "17 1 * * *"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+concurrency: lowerdiff-nightly
+
+jobs:
+  # Set the variable LLVM_REF (such as "main") to test a build of your own. Without it, each shard
+  # fetches lowerdiff's managed clang.
+  clang:
+    if: vars.LLVM_REF
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          repository: llvm/llvm-project
+          ref: ${{ vars.LLVM_REF }}
+      - uses: actions/cache@v4
+        with:
+          path: ~/.cache/ccache
+          key: ccache-${{ github.run_id }}
+          restore-keys: ccache-
+      - name: Build
+        run: |
+          sudo apt-get update && sudo apt-get install -y ccache ninja-build
+          cmake -S llvm -B build -G Ninja -DCMAKE_BUILD_TYPE=Release -DLLVM_CCACHE_BUILD=ON \
+            -DLLVM_ENABLE_ASSERTIONS=ON -DLLVM_ENABLE_PROJECTS='clang;lld;mlir' \
+            -DLLVM_TARGETS_TO_BUILD='AMDGPU;X86' -DCLANG_ENABLE_CIR=ON
+          ninja -C build clang lld opt llc llvm-objdump llvm-symbolizer FileCheck
+          tar -czf clang.tar.gz build/bin build/lib/clang
+      - uses: actions/upload-artifact@v4
+        with:
+          name: clang
+          path: clang.tar.gz
+          retention-days: 3
+
+  # Last night's folder, so that each finding is marked new, seen before or fixed.
+  corpus:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/cache/restore@v4
+        with:
+          path: lowerdiff-out
+          key: lowerdiff-${{ github.run_id }}
+          restore-keys: lowerdiff-
+      - run: mkdir -p lowerdiff-out && tar -czf corpus.tar.gz lowerdiff-out
+      - uses: actions/upload-artifact@v4
+        with:
+          name: corpus
+          path: corpus.tar.gz
+          retention-days: 3
+
+  fuzz:
+    needs: [clang, corpus]
+    if: ${{ !cancelled() && !contains(needs.*.result, 'failure') }}
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [1, 2, 3, 4]
+    runs-on: ubuntu-24.04
+    # The managed clang comes from Debian's archive, through the machine's own apt sources.
+    container: ${{ !vars.LLVM_REF && 'python:3.11-bookworm' || '' }}
+    steps:
+      - uses: actions/checkout@v4
+      - name: Install lowerdiff
+        env:
+          LOWERDIFF: ${{ vars.LOWERDIFF }}
+        run: python3 -m venv .venv && .venv/bin/pip install "$LOWERDIFF"
+      - if: vars.LLVM_REF
+        uses: actions/download-artifact@v4
+        with:
+          name: clang
+      - if: vars.LLVM_REF
+        run: |
+          tar -xzf clang.tar.gz
+          echo "LOWERDIFF_CLANG=$PWD/build/bin/clang" >> "$GITHUB_ENV"
+      - uses: actions/download-artifact@v4
+        with:
+          name: corpus
+      - name: Fuzz
+        run: |
+          tar -xzf corpus.tar.gz
+          # Without the earlier runs' records, the report and its exit status are tonight's alone.
+          rm -rf lowerdiff-out/runs
+          .venv/bin/lowerdiff run --time 5h --seed "$GITHUB_RUN_NUMBER" \
+            --shard ${{ matrix.shard }}/${{ strategy.job-total }} --exit-zero
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: shard-${{ matrix.shard }}
+          path: lowerdiff-out
+          retention-days: 3
+
+  report:
+    needs: fuzz
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - name: Install lowerdiff
+        env:
+          LOWERDIFF: ${{ vars.LOWERDIFF }}
+        run: python3 -m venv .venv && .venv/bin/pip install "$LOWERDIFF"
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: shard-*
+          path: shards
+      # Known issues come from `known` under [tool.lowerdiff] in this repository's pyproject.toml.
+      - name: Merge
+        run: .venv/bin/lowerdiff merge shards/* --out lowerdiff-out
+      - name: Publish the summary
+        if: ${{ !cancelled() }}
+        run: cat lowerdiff-out/report.md >> "$GITHUB_STEP_SUMMARY"
+      - name: Publish the report and the findings
+        if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: report
+          path: lowerdiff-out
+      - name: Keep the corpus
+        if: ${{ !cancelled() && hashFiles('lowerdiff-out/report.json') != '' }}
+        uses: actions/cache/save@v4
+        with:
+          path: lowerdiff-out
+          key: lowerdiff-${{ github.run_id }}-${{ github.run_attempt }}

@@ -67,11 +67,11 @@ def _draw(region: Region, launch: Launch) -> dict[str, object]:
 
     unit = "texel" if image else "word"
     place, shown = f"{unit} {first}", range(first, first + 1)
-    lanes = launch.lanes * launch.groups
     if not image:
         shown = range(first & ~3, min((first | 3) + 1, len(differing)))
-    if lanes == 1:
-        place = f"lane 0, {place}"
+        if lane_bytes := launch.buffers[int(number)].lane_bytes:
+            lane = int(region.differing.argmax()) // lane_bytes % max(launch.lanes, 1)
+            place = f"lane {lane}, {place}"
     return {
         "name": region.name,
         "caption": f"{int(differing.sum()):,} of {len(differing):,} {unit}s differ",

@@ -63,6 +63,7 @@ def test_markup_stays_text(page):
 def test_a_miscompile_has_pictures_hex_and_an_aligned_diff(page):
     page.get_by_text("CIR: m", exact=True).click()
     expect(page.locator(".hex .mark")).to_have_text(["0x40a00000", "0xc0a00000"])
+    expect(page.locator(".detail")).to_contain_text("first at lane 5")
     expect(page.locator(".diff mark")).to_have_text(["fadd", "fsub"])
     expect(page.locator("figure img")).to_have_count(3)
     expect(page.locator("figure img").last).to_have_js_property("naturalWidth", 32)

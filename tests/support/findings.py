@@ -32,7 +32,7 @@ def miscompile(name="m", lanes=32):
         "kernel",
         lanes,
         arguments=(Block(bytes(8), (Patch(0, "buffer", 0),)),),
-        buffers=(Block(bytes(4 * lanes), element="f32"),),
+        buffers=(Block(bytes(4 * lanes), element="f32", lane_bytes=4),),
     )
     outputs = {"classic": Outputs("ok", buffers=(good,)), "cir": Outputs("ok", buffers=(bad,))}
     symptom = Symptom(

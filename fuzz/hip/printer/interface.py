@@ -62,7 +62,8 @@ class Interface:
             if isinstance(parameter, _Table):
                 scalar = scalar_of(parameter.type)
                 element = _FLOAT_ELEMENTS[scalar.bits] if scalar.is_float else "int"
-                block = Block(b"".join(parameter.rows), element=element)
+                size = layout(parameter.type).size
+                block = Block(b"".join(parameter.rows), element=element, lane_bytes=size)
             else:
                 data, descriptors = encode(parameter.value)
                 block = Block(data, tuple(patch(at, found.resource) for at, found in descriptors))

@@ -64,5 +64,5 @@ def bit_list(modifiers: Modifiers, name: str, default: bool = False) -> list[boo
     return bits + [default] * (4 - len(bits))
 
 
-CACHE_CONTROLS = frozenset({"glc", "slc", "dlc", "th", "scope"})
+CACHE_CONTROLS = frozenset({"glc", "slc", "dlc", "th", "scope", "nv"})
 """Modifiers that change no result here, where there are no caches."""

@@ -6,7 +6,6 @@ It waits for its *turn* on its GPU, so that a hang is never put down to another 
 
 import contextlib
 import fcntl
-import itertools
 import os
 import tempfile
 from collections.abc import Iterator
@@ -16,15 +15,14 @@ from pathlib import Path
 
 def take_seat() -> tuple[int, FileIO]:
     """The lowest free seat, and the file that holds it while open."""
-    for number in itertools.count():
+    number = 0
+    while True:
         file = _lock_file(f"seat-{number}")
-        try:
+        with contextlib.suppress(BlockingIOError):
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            file.close()
-        else:
             return number, file
-    raise AssertionError
+        file.close()
+        number += 1
 
 
 @contextlib.contextmanager

@@ -1,8 +1,8 @@
 """What goes into one run of a program, and what comes out, in terms that fit every device."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 Dimension = Literal["1d", "1darray", "2d", "2darray", "3d", "cube"]
 Format = Literal["rgba32f", "rgba16f", "rgba8", "r32f"]
@@ -12,18 +12,34 @@ PatchKind = Literal["buffer", "image", "sampler"]
 Element = Literal["int", "f16", "f32", "f64", "mixed"]
 """What a buffer holds, which decides where NaN payloads are exempt from comparison."""
 
+# These bounds, like the checks after construction, are for launches that are read from a file.
+_Extent = Annotated[int, Meta(ge=1, le=8192)]
+_Count = Annotated[int, Meta(ge=1, le=1024)]
+_TEXEL_BYTES: dict[Format, int] = {"rgba32f": 16, "rgba16f": 8, "rgba8": 4, "r32f": 4}
+_PATCH_BYTES: dict[PatchKind, int] = {"buffer": 8, "image": 32, "sampler": 16}
+
 
 class Image(Struct, frozen=True, omit_defaults=True):
     dimension: Dimension
     format: Format
-    width: int
-    height: int
-    depth: int
+    width: _Extent
+    height: _Extent
+    depth: _Extent
     """Slices of a 3D image, layers of an array, 6 for a cube, else 1."""
-    levels: int
+    levels: Annotated[int, Meta(ge=1, le=14)]
     texels: bytes
     """Tightly packed: level by level, then slice or layer, row and column."""
     writable: bool = False
+
+    def __post_init__(self) -> None:
+        texels = sum(
+            max(1, self.width >> level)
+            * max(1, self.height >> level)
+            * (max(1, self.depth >> level) if self.dimension == "3d" else self.depth)
+            for level in range(self.levels)
+        )
+        if len(self.texels) != texels * _TEXEL_BYTES[self.format]:
+            raise ValueError("an image's texels do not match its size")
 
 
 class Sampler(Struct, frozen=True, omit_defaults=True):
@@ -59,14 +75,22 @@ class Block(Struct, frozen=True, omit_defaults=True):
 
 class Launch(Struct, frozen=True, omit_defaults=True):
     kernel: str
-    lanes: int
+    lanes: _Count
     """Work-items in a workgroup, along x."""
     arguments: tuple[Block, ...] = ()
     """One for each parameter. The code object says where each lies."""
     buffers: tuple[Block, ...] = ()
     images: tuple[Image, ...] = ()
     samplers: tuple[Sampler, ...] = ()
-    groups: int = 1
+    groups: _Count = 1
+
+    def __post_init__(self) -> None:
+        targets = {"buffer": self.buffers, "image": self.images, "sampler": self.samplers}
+        for block in self.arguments + self.buffers:
+            for patch in block.patches:
+                fits = 0 <= patch.offset <= len(block.data) - _PATCH_BYTES[patch.kind]
+                if not fits or not 0 <= patch.index < len(targets[patch.kind]):
+                    raise ValueError(f"{patch} lies outside its block, or names nothing")
 
 
 class Outputs(Struct, frozen=True, omit_defaults=True):

@@ -1,5 +1,6 @@
 """Where tasks run: in local processes, or on a Dask cluster. A task is a module-level function."""
 
+import gc
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -52,7 +53,7 @@ class LocalExecutor:
             worker.close()
 
     def _call(self, task: Callable[..., Result], arguments: Sequence[Any], attempts: int) -> Result:
-        worker = self._workers.setdefault(threading.get_ident(), Worker(object))
+        worker = self._workers.setdefault(threading.get_ident(), Worker(_tune_collector))
         try:
             return worker.call(_perform, task, arguments, seconds=None)
         except WorkerLost:
@@ -73,6 +74,11 @@ def map_tasks(
         futures.reverse()
         while futures:
             yield futures.pop().result()
+
+
+def _tune_collector() -> None:
+    """Trees and decoded instructions are many and small, and seldom form cycles."""
+    gc.set_threshold(100_000, 20, 20)
 
 
 def _perform(_: object, task: Callable[..., Result], arguments: Sequence[Any]) -> Result:

@@ -80,7 +80,7 @@ def test_a_text_reducer_gets_a_script_that_keeps_the_fault(tmp_path, finding, co
     assert not result["reduced"]
 
     def interesting(source):
-        (tmp_path / "repro.hip").write_text(source)
+        (tmp_path / "reduce.hip").write_text(source)
         return subprocess.run([result["path"]], cwd=tmp_path, capture_output=True).returncode == 0
 
     assert interesting(ADDS_TEXELS.replace("1.5f", "2.f"))

@@ -15,6 +15,7 @@ from ...corpus.verdict import Symptom
 from . import promises
 from .difference import mismatch
 from .machine import Machine, giving_up
+from .memory import OverrunError
 from .origins import image_difference, independent
 from .program import Programs
 from .promises import Doubt
@@ -67,7 +68,13 @@ def _examine(ours: Programs, theirs: Programs, name: str) -> Iterator[Symptom | 
     first, second = (entry.signature for entry in entries)
     if len(first.parameters) != len(second.parameters):
         raise UnprovenError("the arguments are passed another way")
-    proof, results = _prove(classic, cir, name)
+    try:
+        proof, results = _prove(classic, cir, name)
+    except OverrunError as overrun:
+        # Classic runs first, so CIR has a frame only if classic kept within its variables.
+        if cir.frames:
+            yield mismatch("an access overruns its variable", "no such access", overrun.access.text)
+        raise
     for helper, program in classic.functions.items():
         if helper != name and helper in cir.functions:
             yield from promises.attributes(program, cir.functions[helper])

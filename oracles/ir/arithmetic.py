@@ -1,15 +1,19 @@
 """Operations on terms, each brought to one form among the spellings that mean the same."""
 
+import re
 from collections.abc import Callable, Iterable
 
 from ...lowering.ir.types import Type
-from .folding import fold_binary, fold_cast
+from . import bit_fields
+from .bit_fields import sign_extend, truncate, zero_extend
+from .folding import fold_binary, fold_cast, fold_intrinsic
 from .pointers import compare_pointers, distance
 from .terms import FALSE, TRUE, Constant, Operation, Term, Terms, constant, pieces
 
 _COMMUTATIVE = frozenset(
     {"add", "mul", "and", "or", "xor", "fadd", "fmul", "icmp eq", "fcmp oeq", "fcmp one"}
 )
+_FOLDED = re.compile(r"(?:[su](?:min|max|add\.sat|sub\.sat)|(?:min|max)(?:num|imum|imumnum))\.")
 _LOGIC: dict[str, Callable[[Terms, Term, Term], Term]] = {
     "and": Terms.both,
     "or": Terms.either,
@@ -32,8 +36,13 @@ def binary(terms: Terms, operation: Operation, type_: Type, left: Term, right: T
             left, right = right, left
     if type_.bits == 1 and name in _LOGIC:
         return _LOGIC[name](terms, left, right)
-    if name == "and" and isinstance(right, Constant) and not right.value & (right.value + 1):
-        return zero_extend(terms, terms.slice(left, 0, right.value.bit_length()), left.bits)
+    rule = bit_fields.RULES.get(name) if type_.kind == "int" and not operation.flags else None
+    if rule and (moved := rule(terms, left, right)):
+        return moved
+    if name in _LOGIC and _is_widened(left, type_) and _is_widened(right, type_):
+        narrow = Operation(name, f"<{type_.count} x i1>")
+        inner = terms.node("operation", type_.count, narrow, (*left.parts, *right.parts))
+        return terms.node("operation", type_.bits, left.head, (inner,))
     if name == "sub" and (apart := distance(terms, left, right)):
         return apart
     if name in ("sub", "fsub") and isinstance(right, Constant) and "nuw" not in operation.flags:
@@ -74,15 +83,37 @@ def _is_mask(term: Term, type_: Type, depth: int = 8) -> bool:
         return False
     if term.head.name in _LOGIC:
         return all(_is_mask(part, type_, depth - 1) for part in term.parts)
-    return term.head.name == "sext" and term.parts[0].bits == type_.count > 1
+    return _is_widened(term, type_)
 
 
-def rotation(amount: Term) -> Term:
+def _is_widened(term: Term, type_: Type) -> bool:
+    """From a vector of bits."""
+    extended = term.kind == "operation" and term.head.name == "sext"
+    return extended and term.parts[0].bits == type_.count > 1
+
+
+def intrinsic(terms: Terms, operation: Operation, result: Type, operands: tuple[Term, ...]) -> Term:
+    """A call that touches no memory."""
+    name = operation.name.removeprefix("llvm.")
+    if _FOLDED.match(name) and isinstance(left := operands[0], Constant):
+        if isinstance(right := operands[1], Constant):
+            pairs = zip(_split(left, result), _split(right, result), strict=True)
+            values = (fold_intrinsic(name, result.lane, *pair) for pair in pairs)
+            if folded := _pack(values, result.lane.bits):
+                return folded
+        elif "sub" not in name:
+            operands = right, left
+    if name.startswith(("fshl.i", "fshr.i")):
+        operands = (*operands[:2], _rotation(operands[2]))
+    return terms.value("operation", result.bits, operation, operands)
+
+
+def _rotation(amount: Term) -> Term:
     """A funnel shift takes its amount modulo the width, which only one path spells out."""
     if isinstance(amount, Constant):
         return Constant(amount.bits, amount.value % amount.bits)
-    scalar = amount.kind == "operation" and amount.head == Operation("urem", f"i{amount.bits}")
-    spelled = scalar and amount.parts[1] == Constant(amount.bits, amount.bits)
+    modulo = ("urem", Constant(amount.bits, amount.bits))
+    spelled = amount.kind == "operation" and (amount.head.name, *amount.parts[1:]) == modulo
     return amount.parts[0] if spelled else amount
 
 
@@ -119,34 +150,12 @@ def cast(terms: Terms, operation: Operation, given: Type, wanted: Type, term: Te
             return folded
     if given.kind == "int" and not operation.flags:
         if name == "trunc":
-            return terms.slice(term, 0, wanted.bits)
+            return truncate(terms, term, wanted.bits)
         if name == "zext":
             return zero_extend(terms, term, wanted.bits)
         if name == "sext":
             return sign_extend(terms, term, wanted.bits)
     return terms.value("operation", wanted.bits, operation, (term,))
-
-
-def zero_extend(terms: Terms, term: Term, bits: int) -> Term:
-    """Or cut short, where the term is wider."""
-    if bits <= term.bits:
-        return terms.slice(term, 0, bits)
-    return terms.concat((term, Constant(bits - term.bits, 0)))
-
-
-def sign_extend(terms: Terms, term: Term, bits: int) -> Term:
-    """Or cut short, where the term is wider."""
-    if bits <= term.bits:
-        return terms.slice(term, 0, bits)
-    top = pieces(term)[-1]
-    if isinstance(top, Constant):
-        return terms.concat((term, constant(bits - term.bits, top.signed >> top.bits)))
-    if term.kind == "operation" and term.head is _SIGN_EXTENSION:
-        term = term.parts[0]
-    return terms.node("operation", bits, _SIGN_EXTENSION, (term,))
-
-
-_SIGN_EXTENSION = Operation("sext")
 
 
 def _fold(

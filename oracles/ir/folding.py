@@ -73,6 +73,21 @@ def fold_binary(operation: Operation, lane: Type, left: Constant, right: Constan
     return result
 
 
+def fold_intrinsic(name: str, lane: Type, left: Constant, right: Constant) -> int | None:
+    """A minimum, a maximum or a saturating sum. `name` is what follows `llvm.`."""
+    pick = min if "min" in name[:4] else max
+    if lane.kind == "float":
+        values = [float_value(lane.name, term.value) for term in (left, right)]
+        open_to_choice = any(map(math.isnan, values)) or (not any(values) and left != right)
+        return None if open_to_choice else float_bits(lane.name, pick(values))
+    signed = name.startswith("s")
+    values = [term.signed if signed else term.value for term in (left, right)]
+    if ".sat." not in name:
+        return pick(values)
+    lowest = -signed << (lane.bits - 1)
+    return min(max(INTEGER[name[1:4]](*values), lowest), lowest + (1 << lane.bits) - 1)
+
+
 def fold_cast(name: str, given: Type, wanted: Type, lane: Constant) -> int | None:
     if name in ("trunc", "zext"):
         return lane.value

@@ -82,7 +82,7 @@ class Instruction(Struct, frozen=True):
     """The name of the result included."""
     shape: str = ""
     """Such as `=rc`: a result, then for each operand a register, a constant or a deferred one."""
-    flags: frozenset[str] = frozenset()
+    notes: frozenset[str] = frozenset()
 
 
 _READERS: dict[str, Callable[[Line], Effect]] = {}
@@ -125,7 +125,11 @@ def _decode(template: str, types: Types) -> Instruction:
     kinds = ("r" if value is None else "d" if callable(value) else "c" for value in operands)
     shape = intern("=" * named + "".join(kinds))
     holes = named + registers
-    return Instruction(role, run, detail, operands, named, holes, shape, flags & FAST_MATH)
+    notes = flags & FAST_MATH
+    if opcode in ("phi", "select"):
+        # These make no node that could carry their flags.
+        notes |= {f"{opcode} {flag}" for flag in notes}
+    return Instruction(role, run, detail, operands, named, holes, shape, notes)
 
 
 def _aligned(line: Line) -> re.Match[str]:
@@ -289,7 +293,7 @@ def _call(line: Line) -> Effect:
         return Effect(run, accesses, values[:2])
     if family == "llvm.lifetime":
         return Effect(semantics.forget, None, values[-1:])
-    return Effect(semantics.call, (Operation(name, "", line.flags), result.bits), values)
+    return Effect(semantics.call, (Operation(name, "", line.flags), result), values)
 
 
 @_reads("phi")

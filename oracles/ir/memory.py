@@ -43,6 +43,12 @@ class Variable(Struct, frozen=True, gc=False):
     align: int
 
 
+class OverrunError(UnprovenError):
+    def __init__(self, access: Access) -> None:
+        super().__init__("an access outside a variable")
+        self.access = access
+
+
 class Memory:
     def __init__(self, terms: Terms, *, heed_volatile: bool) -> None:
         self.terms = terms
@@ -172,7 +178,7 @@ class Memory:
         bits, align = root.head.bits, root.head.align
         if len(base) == 1:
             if offset < 0 or 8 * offset + access.bits > bits:
-                raise UnprovenError("an access outside a variable")
+                raise OverrunError(access)
             if access.align > align or offset % access.align:
                 self.misaligned.append(access)
         return self.cells.get(root) or self.constants.get(root) or Undefined(bits)

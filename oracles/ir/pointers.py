@@ -57,10 +57,11 @@ def _within(terms: Terms, pointer: Term) -> Term:
 
 def compare_pointers(terms: Terms, name: str, left: Term, right: Term) -> Term | None:
     """The condition, where it does not depend on where a local variable lies."""
-    for pointer, other in ((left, right), (right, left)):
-        local = pointer.kind == "pointer" and pointer.parts[0].kind == "object"
-        if local and name == "icmp eq" and other == Constant(64, 0):
-            return FALSE
+    roots = [take_apart(pointer)[0][0] for pointer in (left, right)]
+    apart = roots[0] is not roots[1] and any(root.kind == "object" for root in roots)
+    known = all(root.kind in NAMED_ROOTS or root == Constant(64, 0) for root in roots)
+    if name == "icmp eq" and apart and known:
+        return FALSE
     if not _share_a_variable(left, right):
         return None
     if left.parts == right.parts:

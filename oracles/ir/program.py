@@ -18,7 +18,7 @@ Step = tuple[Instruction, int]
 """With the place of its first hole among the function's names."""
 
 _READS_ONLY = re.compile(r"memory\((?:(?:\w+: )?(?:read|none)(?:, )?)+\)")
-_HOLES, _FLAGS = attrgetter("holes"), attrgetter("flags")
+_HOLES, _NOTES = attrgetter("holes"), attrgetter("notes")
 _CACHED_TEMPLATES = 1 << 15
 
 
@@ -74,7 +74,7 @@ class Programs:
         # An entry block with no label takes the first number that no parameter has.
         entry = str(sum(parameter.name.isdecimal() for parameter in signature.parameters))
         blocks = _blocks(instructions, names, entry)
-        notes.update(*set(map(_FLAGS, instructions)))
+        notes.update(*set(map(_NOTES, instructions)))
         order = schedule({label: block.targets for label, block in blocks.items()})
         return Program(function, signature, names, blocks, order, notes)
 

@@ -70,7 +70,7 @@ def notes(classic: Machine, cir: Machine) -> Iterator[Symptom | Doubt]:
         {note for program in machine.functions.values() for note in program.notes}
         for machine in (classic, cir)
     )
-    if theirs - ours - _DESCRIPTIVE:
+    if theirs - ours - _DESCRIPTIVE - FAST_MATH:
         yield "metadata or flags that only CIR has"
     if ours & FAST_MATH:
         counts = [_fast_calls(machine) for machine in (classic, cir)]
@@ -185,7 +185,11 @@ def lost_volatile(classic: Machine, cir: Machine) -> Symptom | None:
             kept = {(guard.level, access.text) for guard, access in cir.volatiles}
             accesses = [(g.level, a.text) for g, a in classic.volatiles if a.volatile == kind]
             text = next((access for access in accesses if access not in kept), accesses[0])[1]
-            return mismatch(f"a volatile {kind} is lost", text, "not volatile, or not there")
+            return mismatch(
+                f"a volatile {kind.replace('copy', 'memcpy or memset')} is lost",
+                text,
+                "not volatile, or not there",
+            )
     return None
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from ...lowering.ir.types import MAX_BYTES, Type
 from . import arithmetic, pointers
+from .bit_fields import sign_extend, zero_extend
 from .memory import Access, Variable
 from .terms import Constant, Operation, Term, Terms, Undefined, UnprovenError
 
@@ -68,7 +69,7 @@ def address(
         if isinstance(index, Constant):
             offset += scale * index.signed
         else:
-            wide = arithmetic.sign_extend(terms, index, 64)
+            wide = sign_extend(terms, index, 64)
             scaled += (terms.node("operation", 64, operation, (wide,)),)
     return pointers.advance(pointer, terms, offset, scaled) if offset or scaled else pointer
 
@@ -78,7 +79,7 @@ def change_space(machine: Machine, detail: tuple[Operation, int], pointer: Term)
 
 
 def resize(machine: Machine, bits: int, value: Term) -> Term:
-    return arithmetic.zero_extend(machine.terms, value, bits)
+    return zero_extend(machine.terms, value, bits)
 
 
 def cast(machine: Machine, detail: tuple[Operation, Type, Type], value: Term) -> Term:
@@ -109,14 +110,14 @@ def extract_lane(machine: Machine, count: int, vector: Term, index: Term) -> Ter
     terms, bits = machine.terms, vector.bits // count
     if isinstance(index, Constant) and index.value < count:
         return terms.slice(vector, index.value * bits, bits)
-    return terms.value("lane", bits, None, (vector, arithmetic.zero_extend(terms, index, 64)))
+    return terms.value("lane", bits, None, (vector, zero_extend(terms, index, 64)))
 
 
 def insert_lane(machine: Machine, count: int, vector: Term, lane: Term, index: Term) -> Term:
     terms = machine.terms
     if isinstance(index, Constant) and index.value < count:
         return terms.replace(vector, index.value * lane.bits, lane)
-    parts = (vector, lane, arithmetic.zero_extend(terms, index, 64))
+    parts = (vector, lane, zero_extend(terms, index, 64))
     return terms.value("with lane", vector.bits, None, parts)
 
 
@@ -145,16 +146,14 @@ def fence(machine: Machine, ordering: str) -> None:
     machine.affect("fence", ordering, ())
 
 
-def call(machine: Machine, detail: tuple[Operation, int], *arguments: Term) -> Term:
-    operation, bits = detail
-    terms, name = machine.terms, operation.name
+def call(machine: Machine, detail: tuple[Operation, Type], *arguments: Term) -> Term:
+    operation, type_ = detail
+    terms, name, bits = machine.terms, operation.name, type_.bits
     if machine.programs.module.defines(name):
         return machine.call(name, arguments)
     touches = machine.programs.touches(name)
-    if name.startswith(("llvm.fshl.i", "llvm.fshr.i")):
-        arguments = (*arguments[:2], arithmetic.rotation(arguments[2]))
     if touches == "nothing":
-        return terms.value("operation", bits, operation, arguments)
+        return arithmetic.intrinsic(terms, operation, type_, arguments)
     if touches == "reads":
         node = terms.node("call", bits, operation, (machine.world(), *arguments))
         result = terms.atom(node) if bits == 1 else node

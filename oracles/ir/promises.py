@@ -39,12 +39,12 @@ def operations(proof: Proof) -> Iterator[Symptom]:
         if ours.name != theirs.name:
             yield mismatch(f"{ours.name} becomes {theirs.name}", *_instructions(proof, pair))
         elif added := theirs.flags - ours.flags:
-            signature = f"only CIR puts {' '.join(sorted(added))} on {_family(ours.name)}"
+            signature = f"adds {' '.join(sorted(added))} to {_family(ours.name)}"
             yield mismatch(signature, *_instructions(proof, pair), names_cause=True)
         elif ours.name == "getelementptr":
-            lost.setdefault("CIR leaves inbounds off an address", pair)
+            lost.setdefault("leaves inbounds off an address", pair)
         elif ours.flags - theirs.flags - FAST_MATH:
-            lost.setdefault("CIR leaves nsw, nuw or exact off integer arithmetic", pair)
+            lost.setdefault("leaves nsw, nuw or exact off integer arithmetic", pair)
     for signature, pair in lost.items():
         yield hint(signature, *(_spelled(node) for node in pair))
 
@@ -76,7 +76,7 @@ def notes(classic: Machine, cir: Machine) -> Iterator[Symptom | Doubt]:
         counts = [_fast_calls(machine) for machine in (classic, cir)]
         if (ours - theirs) & FAST_MATH or counts[0] > counts[1]:
             flags = (" ".join(sorted(side & FAST_MATH)) for side in (ours, theirs))
-            yield hint("CIR drops fast-math flags", *flags)
+            yield hint("drops fast-math flags", *flags)
 
 
 def _fast_calls(machine: Machine) -> int:
@@ -92,15 +92,15 @@ def attributes(classic: Program, cir: Program) -> Iterator[Symptom | Doubt]:
         yield mismatch("only one path makes a function a kernel", *headers, names_cause=True)
     pairs = zip((ours.result, *ours.parameters), (theirs.result, *theirs.parameters), strict=False)
     if ours.kernel and any(a.type.space == 1 and b.type.name == "ptr" for a, b in pairs):
-        yield hint("CIR's kernel pointers are generic, not global", *headers)
+        yield hint("kernel pointers are generic, not global", *headers)
     if ours.kernel and list(map(_placing, ours.parameters)) != list(
         map(_placing, theirs.parameters)
     ):
         yield "another layout of the kernel's arguments"
     if not ours.kernel and not same_convention(ours, theirs):
-        yield hint("CIR passes a device function's arguments another way", *headers)
+        yield hint("passes a device function's arguments another way", *headers)
     elif added := _promises(theirs) - _promises(ours):
-        signature = f"only CIR marks a parameter or result {min(added)[1]}"
+        signature = f"adds {min(added)[1]} to a parameter or result"
         yield mismatch(signature, *headers, names_cause=True)
 
 
@@ -141,11 +141,9 @@ def _function_attributes(ours: frozenset[str], theirs: frozenset[str]) -> list[S
             signature = f"the function attribute {mode[0]} differs"
             found.append(mismatch(signature, *both, names_cause=True))
         elif promise and not any(other.startswith(promise[0]) for other in ours):
-            found.append(
-                mismatch(f"only CIR marks a function {promise[0]}", *both, names_cause=True)
-            )
+            found.append(mismatch(f"adds {promise[0]} to a function", *both, names_cause=True))
         elif promise and word in ours:
-            found.append(hint(f"CIR leaves {promise[0]} off a function", *both))
+            found.append(hint(f"leaves {promise[0]} off a function", *both))
         elif not _NO_MEANING.fullmatch(word):
             found.append(f"the function attribute {re.split('[=(]', word)[0][:40]}")
     return found

@@ -11,7 +11,8 @@ _SIDES = {"cir": "CIR", "classic": "Classic", "both": "Both paths"}
 
 
 def title(symptom: Symptom, what: str) -> str:
-    return f"{_SIDES.get(symptom.side, symptom.side)}: {what}"
+    side = _SIDES.get(symptom.side, symptom.side)
+    return what if what.startswith(side) else f"{side}: {what}"
 
 
 def cause_by_signature(case: Case, symptom: Symptom) -> Cause:

@@ -8,9 +8,10 @@ then merged. A *step* is one candidate, and a round costs `ROUND_STEPS` more.
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Generic
+from typing import Generic, NamedTuple
 
 from ...corpus.case import Case
+from ...corpus.finding import Cause
 from ...corpus.verdict import Kind, Symptom, Verdict
 from ..family import Family
 from .shrinker import Pass, Program
@@ -19,7 +20,12 @@ ROUND_STEPS = 10
 ROUND_WIDTH = 48
 DEFAULT_BUDGET = 1500
 # Each candidate that hangs costs the whole time limit.
-BUDGETS: dict[Kind, int] = {"nyi": 400, "hint": 100, "hang": ROUND_STEPS + 8}
+BUDGETS: dict[Kind, int] = {"nyi": 600, "hint": 600, "hang": 4 * (ROUND_STEPS + 1)}
+
+# A candidate that fails like this needs a tool call to itself. So the boldest edit is tried alone,
+# and rounds only grow wider while no edit keeps the symptom.
+_SPOILS_ITS_BATCH: frozenset[Kind] = frozenset({"crash", "hang", "invalid-ir", "reject"})
+_WIDENING = 3
 
 
 @dataclass(frozen=True)
@@ -34,18 +40,32 @@ def shown(verdict: Verdict, wanted: Symptom) -> Symptom | None:
     return next((symptom for symptom in verdict.symptoms if symptom.key == wanted.key), None)
 
 
-def shrink(family: Family[Program], start: Witness[Program]) -> list[Witness[Program]]:
-    """Each program that the reduction went through, from `start` to the smallest."""
-    reducer = _Reducer(family, start)
+def shrink(
+    family: Family[Program], start: Witness[Program], avoid: Sequence[Cause] = ()
+) -> list[Witness[Program]]:
+    """Each program that the reduction went through, from `start` to the smallest.
+
+    No candidate gains the traits of a cause to `avoid`, so the reduction cannot slip into it.
+    """
+    reducer = _Reducer(family, start, avoid)
     reducer.run()
     return reducer.trail
 
 
+class _Candidate(NamedTuple, Generic[Program]):
+    size: tuple[int, ...]
+    edit: Hashable
+    program: Program
+
+
 class _Reducer(Generic[Program]):
-    def __init__(self, family: Family[Program], start: Witness[Program]) -> None:
+    def __init__(
+        self, family: Family[Program], start: Witness[Program], avoid: Sequence[Cause]
+    ) -> None:
         self.family = family
         self.shrinker = family.shrinker
         self.trail = [start]
+        self.avoid = [each for each in avoid if self.shrinker.without(start.program, each) is None]
         self.steps_left = BUDGETS.get(start.symptom.kind, DEFAULT_BUDGET)
         self.answers: dict[Case, Symptom | None] = {}
         self.refused: set[Hashable] = set()
@@ -60,51 +80,63 @@ class _Reducer(Generic[Program]):
         while settled < len(self.trail):
             settled = len(self.trail)
             for offer in passes:
-                while self._round(offer):
+                while self.steps_left > ROUND_STEPS and self._advance(offer):
                     pass
 
-    def _round(self, offer: Pass[Program]) -> bool:
-        """Try the next edits of a pass, and say whether there were any."""
-        room = min(ROUND_WIDTH, self.steps_left - ROUND_STEPS)
-        candidates = list(islice(self._candidates(offer), max(room, 0)))
-        kept: list[tuple[Hashable, Witness[Program]]] = []
-        symptoms = self._ask([case for _, _, case in candidates])
-        for (edit, program, _), symptom in zip(candidates, symptoms, strict=True):
-            if symptom:
-                kept.append((edit, Witness(program, symptom)))
-            else:
-                self.refused.add(edit)
-        if kept:
-            kept.sort(key=lambda pair: self.shrinker.size(pair[1].program))
-            self.trail.append(self._merge([edit for edit, _ in kept], kept[0][1]))
-        return bool(candidates)
+    def _advance(self, offer: Pass[Program]) -> bool:
+        """Try a pass's edits until some keep the symptom, and say whether any did."""
+        candidates = self._candidates(offer)
+        width = 1 if self.best.symptom.kind in _SPOILS_ITS_BATCH else ROUND_WIDTH
+        while window := sorted(islice(candidates, ROUND_WIDTH), key=lambda each: each.size):
+            while window:
+                if (room := min(width, self.steps_left - ROUND_STEPS)) <= 0:
+                    return False
+                if self._round(window[:room]):
+                    return True
+                window, width = window[room:], min(width * _WIDENING, ROUND_WIDTH)
+        return False
 
-    def _candidates(self, offer: Pass[Program]) -> Iterator[tuple[Hashable, Program, Case]]:
-        size = self.shrinker.size(self.best.program)
+    def _candidates(self, offer: Pass[Program]) -> Iterator[_Candidate[Program]]:
+        limit = self.shrinker.size(self.best.program)
         for edit in offer(self.best.program, self.best.symptom):
-            if edit in self.refused:
-                continue
-            program = self.shrinker.apply(self.best.program, [edit])
-            if program is not None and self.shrinker.size(program) < size:
-                case = self.family.case(program)
-                if self.answers.get(case, True):
-                    yield edit, program, case
+            if edit not in self.refused and (candidate := self._edited([edit], limit)):
+                yield candidate
 
-    def _merge(self, edits: Sequence[Hashable], best_alone: Witness[Program]) -> Witness[Program]:
+    def _edited(
+        self, edits: Sequence[Hashable], limit: tuple[int, ...]
+    ) -> _Candidate[Program] | None:
+        program = self.shrinker.apply(self.best.program, edits)
+        if program is None or (size := self.shrinker.size(program)) >= limit:
+            return None
+        if any(self.shrinker.without(program, cause) is not None for cause in self.avoid):
+            return None
+        return _Candidate(size, edits[0], program)
+
+    def _round(self, candidates: Sequence[_Candidate[Program]]) -> bool:
+        """The candidates come smallest first."""
+        answers = list(zip(candidates, self._ask(candidates), strict=True))
+        self.refused.update(candidate.edit for candidate, symptom in answers if not symptom)
+        kept = [(candidate, symptom) for candidate, symptom in answers if symptom]
+        if kept:
+            smallest, symptom = kept[0]
+            merged = self._merge([candidate.edit for candidate, _ in kept], smallest.size)
+            self.trail.append(merged or Witness(smallest.program, symptom))
+        return bool(kept)
+
+    def _merge(self, edits: Sequence[Hashable], limit: tuple[int, ...]) -> Witness[Program] | None:
         """Apply as many of the edits together as the symptom will stand."""
-        size = self.shrinker.size(best_alone.program)
         count = len(edits)
         while count > 1:
-            program = self.shrinker.apply(self.best.program, edits[:count])
-            if program is not None and self.shrinker.size(program) < size:
-                [symptom] = self._ask([self.family.case(program)])
+            if merged := self._edited(edits[:count], limit):
+                [symptom] = self._ask([merged])
                 if symptom:
-                    return Witness(program, symptom)
+                    return Witness(merged.program, symptom)
             count //= 2
-        return best_alone
+        return None
 
-    def _ask(self, cases: Sequence[Case]) -> list[Symptom | None]:
+    def _ask(self, candidates: Sequence[_Candidate[Program]]) -> list[Symptom | None]:
         wanted = self.best.symptom
+        cases = [self.family.case(candidate.program) for candidate in candidates]
         if new := [case for case in dict.fromkeys(cases) if case not in self.answers]:
             self.steps_left -= ROUND_STEPS + len(new)
             for case, verdict in zip(new, self.family.examine(new, wanted), strict=True):

@@ -9,9 +9,10 @@ reduced from the cleaned program, so that a frequent fault cannot hide a rare on
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Generic
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from ...corpus.case import Case
 from ...corpus.finding import Cause, Finding, finding_id
@@ -26,9 +27,6 @@ UNSORTED = "a failing case was not reduced, after others like it had proved to b
 
 FRUITLESS_LIMIT = 2
 """How many reductions for one symptom of one batch may end in no new finding."""
-
-# One fault in code generation shows as either, depending on the inputs.
-_WRONG_CODE: frozenset[Kind] = frozenset({"miscompile", "ir-mismatch"})
 
 
 @dataclass(frozen=True)
@@ -50,11 +48,6 @@ class Stored(Struct, frozen=True):
     def of(cls, finding: Finding) -> "Stored":
         return cls(finding.id, finding.symptom.key, finding.cause)
 
-    def may_explain(self, symptom: Symptom) -> bool:
-        kind, side, _, _ = self.symptom_key
-        alike = side == symptom.side and {kind, symptom.kind} <= _WRONG_CODE
-        return bool(self.cause.traits) and (alike or self.symptom_key == symptom.key)
-
 
 class Sighting(Struct, frozen=True):
     id: str
@@ -73,21 +66,17 @@ def triage(
 ) -> list[Sighting]:
     """A sighting for each suspect, but for those that `tally` then counts as unchecked."""
     sorter = _Sorter(family, stored, tally, reduce)
-    alike: dict[object, list[Suspect[Program]]] = {}
-    for suspect in suspects:
-        symptom = suspect.symptom
-        if symptom.names_cause or suspect.program is None or not reduce:
-            sorter.sort_by_signature(suspect)
-        else:
-            alike.setdefault(symptom.key, []).append(suspect)
-    for group in alike.values():
-        sorter.sort_by_traits(group)
+    sorter.sort(suspects)
+    # What showed alone in place of the batch's symptom is as real, and gets one turn of its own.
+    sorter.sort([*sorter.surprises])
     return sorter.sightings
 
 
-def reduce_finding(family: Family[Program], program: Program, symptom: Symptom) -> Finding | None:
+def reduce_finding(
+    family: Family[Program], program: Program, symptom: Symptom, avoid: Sequence[Cause] = ()
+) -> Finding | None:
     """The smallest confirmed finding, or None if the program does not show the symptom."""
-    trail = shrink(family, Witness(program, symptom))
+    trail = shrink(family, Witness(program, symptom), avoid)
     smallest = replace(trail[-1], program=family.shrinker.tidy(trail[-1].program))
     # A candidate was only asked about one symptom, and may have gained another that outranks it.
     for witness in (smallest, *trail[:0:-1][:3], trail[0]):
@@ -142,87 +131,102 @@ class _Sorter(Generic[Program]):
         self.tally = tally
         self.reduce = reduce
         self.sightings: list[Sighting] = []
-        self.alone: dict[Case, Verdict] = {}
+        self.surprises: list[Suspect[Program]] = []
+        self.examine_alone = cache(lambda case: family.examine([case])[0])
 
-    def sort_by_signature(self, suspect: Suspect[Program]) -> None:
+    def sort(self, suspects: Iterable[Suspect[Program]]) -> None:
+        alike: dict[object, list[Suspect[Program]]] = {}
+        for suspect in suspects:
+            if suspect.symptom.names_cause or suspect.program is None or not self.reduce:
+                self._sort_by_signature(suspect)
+            else:
+                alike.setdefault(suspect.symptom.key, []).append(suspect)
+        for group in alike.values():
+            self._sort_by_traits(group)
+
+    def _sort_by_signature(self, suspect: Suspect[Program]) -> None:
         case, symptom = suspect.case, suspect.symptom
-        cause = cause_by_signature(case, symptom)
-        name = finding_id(case.family, symptom, cause)
+        name = finding_id(case.family, symptom, cause_by_signature(case, symptom))
         if name in self.stored:
             self.sightings.append(Sighting(name, case.seed))
         elif self.reduce and suspect.program is not None:
             self._record(suspect, reduce_finding(self.family, suspect.program, symptom))
         else:
-            self._record(suspect, self._confirm(case, symptom, cause))
+            self._record(suspect, self._confirm(case, symptom))
 
-    def sort_by_traits(self, suspects: Sequence[Suspect[Program]]) -> None:
+    def _sort_by_traits(self, suspects: Sequence[Suspect[Program]]) -> None:
         """The suspects share one symptom key."""
-        pending = sorted(suspects, key=lambda suspect: len(suspect.case.source))
-        pending = self._drop_repeats(pending, list(self.stored.values()))
+        key = suspects[0].symptom.key
+        known = [e for e in self.stored.values() if e.symptom_key == key and e.cause.traits]
+        pending = self._drop_repeats(sorted(suspects, key=lambda s: len(s.case.source)), known)
         fruitless = 0
         while pending and fruitless < FRUITLESS_LIMIT:
             suspect = pending.pop(0)
             assert suspect.program is not None
-            finding = reduce_finding(self.family, suspect.program, suspect.symptom)
-            if self._record(suspect, finding) and finding:
-                pending = self._drop_repeats(pending, [Stored.of(finding)])
+            causes = [entry.cause for entry in known]
+            finding = reduce_finding(self.family, suspect.program, suspect.symptom, causes)
+            if self._record(suspect, finding) and finding and finding.cause.traits:
+                known.append(Stored.of(finding))
+                pending = self._drop_repeats(pending, known[-1:])
             else:
                 fruitless += 1
         for _ in pending:
             self.tally.leave_unchecked(UNSORTED)
 
     def _drop_repeats(
-        self, suspects: Sequence[Suspect[Program]], stored: Sequence[Stored]
+        self, suspects: Sequence[Suspect[Program]], known: Sequence[Stored]
     ) -> list[Suspect[Program]]:
         """Count the suspects that cleaning cures, and return the others, cleaned."""
-        stored = sorted(stored, key=lambda entry: (-len(entry.cause.traits), entry.id))
-        cleanings = [self._clean(suspect, stored) for suspect in suspects]
+        known = sorted(known, key=lambda entry: (-len(entry.cause.traits), entry.id))
+        cleanings = [self._clean(suspect, known) for suspect in suspects]
         cases = [cleaned.case for cleaned, blamed in cleanings if blamed]
         verdicts = iter(self.family.examine(cases, suspects[0].symptom) if cases else ())
         remaining = []
-        for cleaned, blamed in cleanings:
-            if not blamed:
-                remaining.append(cleaned)
-            elif symptom := shown(next(verdicts), cleaned.symptom):
+        for suspect, (cleaned, blamed) in zip(suspects, cleanings, strict=True):
+            if not blamed or _obstructed(verdict := next(verdicts), suspect.symptom):
+                remaining.append(suspect)
+            elif symptom := shown(verdict, suspect.symptom):
                 remaining.append(replace(cleaned, symptom=symptom))
             else:
-                self.sightings.append(Sighting(blamed, cleaned.case.seed))
+                self.sightings.append(Sighting(blamed, suspect.case.seed))
         return remaining
 
     def _clean(
-        self, suspect: Suspect[Program], stored: Sequence[Stored]
+        self, suspect: Suspect[Program], known: Sequence[Stored]
     ) -> tuple[Suspect[Program], str | None]:
         """The cleaned suspect, and the id of the first cause that was taken out."""
         program, blamed = suspect.program, None
         assert program is not None
-        for entry in stored:
-            if entry.may_explain(suspect.symptom):
-                cleaned = self.family.shrinker.without(program, entry.cause)
-                if cleaned is not None:
-                    program, blamed = cleaned, blamed or entry.id
-        if not blamed:
-            return suspect, None
-        case = structs.replace(self.family.case(program), seed=suspect.case.seed)
+        for entry in known:
+            if (cleaned := self.family.shrinker.without(program, entry.cause)) is not None:
+                program, blamed = cleaned, blamed or entry.id
+        case = self.family.case(program) if blamed else suspect.case
         return Suspect(program, case, suspect.symptom), blamed
 
-    def _confirm(self, case: Case, wanted: Symptom, cause: Cause) -> Finding | None:
-        if case not in self.alone:
-            [self.alone[case]] = self.family.examine([case])
-        verdict = self.alone[case]
+    def _confirm(self, case: Case, wanted: Symptom) -> Finding | None:
+        verdict = self.examine_alone(case)
         for symptom in verdict.symptoms:
-            # In a batch, a generated function goes by another name.
             if symptom.key == wanted.key and (
                 case.generated or symptom.function == wanted.function
             ):
-                return _finding(self.family, case, symptom, cause, verdict, reduced=False)
+                return unreduced_finding(self.family, case, symptom, verdict)
         return None
 
     def _record(self, suspect: Suspect[Program], finding: Finding | None) -> bool:
         """Note what became of a suspect, and say whether it was a new finding."""
         if finding is None:
             self.tally.leave_unchecked(UNCONFIRMED)
+            if suspect.symptom.failing:
+                others = self.examine_alone(suspect.case).symptoms
+                self.surprises += [replace(suspect, symptom=s) for s in others if s.failing]
             return False
         new = finding.id not in self.stored
         self.stored[finding.id] = Stored.of(finding)
         self.sightings.append(Sighting(finding.id, suspect.case.seed, finding if new else None))
         return new
+
+
+def _obstructed(verdict: Verdict, wanted: Symptom) -> bool:
+    """A cleaned program that no longer compiles, or cannot be run, has not been cured."""
+    stops = any(each.oracle == "compile" and each.key != wanted.key for each in verdict.symptoms)
+    return stops or bool(verdict.tally.not_run)

@@ -7,16 +7,16 @@ from msgspec import structs
 
 from ....corpus.verdict import Symptom
 from ....oracles.outputs import differing_regions
-from ...trees import children
+from ...trees import children, map_children
 from ..tree import nodes
 from ..tree.layout import FLOAT_CODES, layout
 from ..tree.nodes import Construct, Expression, ImageCall, Immediate, Input, Literal, Node, Program
 from ..tree.types import BOOL, INT, Enum, Scalar, Type, Vector, scalar_of
 from ..tree.values import simplest
 from .edits import Edit, Replace, Set, replace
-from .queries import distinct, every
+from .queries import distinct, every, is_constant_aggregate
 from .size import is_leaf
-from .stand_ins import needs_values
+from .stand_ins import needs_values, stand_in
 
 _SIMPLE_NUMBERS = (0, 1, 2, -1)
 
@@ -57,8 +57,15 @@ def offer(program: Program, symptom: Symptom) -> Iterator[Edit]:
             for value in children(parent):
                 if isinstance(value, Expression) and is_leaf(value):
                     yield from (replace(value, simpler) for simpler in _simpler(value))
+            if not isinstance(parent, nodes.Variable):
+                yield replace(parent, map_children(parent, _computed))
         if isinstance(parent, ImageCall):
             yield from (replace(parent, call) for call in _plainer_immediates(parent))
+
+
+def _computed(node: Node) -> Node:
+    constant = isinstance(node, Construct) and any(map(is_constant_aggregate, distinct(node)))
+    return stand_in(node.type, 0) if constant and is_leaf(node) else node
 
 
 def _decode(type: Type, data: bytes) -> Expression | None:

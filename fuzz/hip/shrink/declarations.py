@@ -9,8 +9,9 @@ from ..tree import nodes
 from ..tree.nodes import TRACE, Declare, Expression, Program, Read, Variable
 from ..tree.types import Array, Pointer
 from ..tree.values import all_items, simplest
-from .edits import Edit, Replace, replace
+from .edits import Edit, Replace, Set, replace
 from .queries import binds_temporary, changed_places, distinct, every, exposed, whole
+from .stand_ins import stand_in
 
 
 def offer(program: Program, _: Symptom) -> Iterator[Edit]:
@@ -29,6 +30,10 @@ def offer(program: Program, _: Symptom) -> Iterator[Edit]:
             yield replace(variable, structs.replace(variable, storage="local"))
             if variable.storage == "buffer":
                 yield replace(variable, structs.replace(variable, storage="argument"))
+        if variable.initial and variable not in pinned and not outlives:
+            local = Variable(variable.type, variable.number, qualifier=variable.qualifier)
+            opening = Declare(stand_in(local.type, variable.number % 16), local)
+            yield Set((("body", (opening, *program.body)),), replace(variable, local))
     changing = escaping | set(map(whole, changed_places(program)))
     for declaration in every(Declare, program):
         variable, value = declaration.variable, declaration.value

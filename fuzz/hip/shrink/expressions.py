@@ -24,6 +24,9 @@ def offer(program: Program, symptom: Symptom) -> Iterator[Edit]:
         if isinstance(statement, nodes.Output | nodes.Evaluate | nodes.Declare):
             for value in _promotable(statement.value):
                 yield replace(statement, use(value, new_variable(value.type, program), shown=shown))
+            for comma in subexpressions(statement):
+                if isinstance(comma, Binary) and comma.operator == ",":
+                    yield replace(statement, nodes.Evaluate(comma.left))
     for salt, value in enumerate(every(Expression, program)):
         if is_leaf(value):
             continue

@@ -71,9 +71,9 @@ def _hollow(root: Node) -> Node:
 
 def _names_an_object(value: Expression) -> bool:
     """A stand-in would turn such an operand from an lvalue into a temporary."""
-    return isinstance(value, nodes.Address) or (
-        isinstance(value, nodes.Read) and value.type.family not in ("integer", "float", "vector")
-    )
+    if isinstance(value, nodes.Read):
+        return value.place.volatile or value.type.family not in ("integer", "float", "vector")
+    return isinstance(value, nodes.Address)
 
 
 def _emptied(node: Node) -> Node:

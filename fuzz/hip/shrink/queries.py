@@ -7,7 +7,7 @@ from typing import TypeVar
 from ...trees import children, walk
 from ..tree import nodes
 from ..tree.nodes import Body, Expression, Node, Place, Statement, Variable
-from ..tree.types import Pointer, Type
+from ..tree.types import Pointer, Type, Vector
 
 N = TypeVar("N", bound=Node)
 
@@ -58,6 +58,12 @@ def subexpressions(node: Node) -> Iterator[Expression]:
 
 def binds_temporary(node: Node) -> bool:
     return isinstance(node, nodes.Address) and isinstance(node.place, nodes.Temporary)
+
+
+def is_constant_aggregate(node: Node) -> bool:
+    """A front end lays out the bytes of these itself, and runs code for any other initialiser."""
+    filled = isinstance(node, nodes.Construct) and bool(node.items) and node.constant
+    return filled and not isinstance(node.subject, Vector)
 
 
 def whole(place: Place) -> Place:

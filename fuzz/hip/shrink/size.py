@@ -9,12 +9,12 @@ from ..tree import nodes
 from ..tree.nodes import Node, Program
 from ..tree.types import INT, Array, Enum, Pointer, Record, Scalar, Texture, Type, Vector
 from ..tree.values import simplest
-from .queries import types_in
+from .queries import distinct, is_constant_aggregate, types_in
 
 PLAIN_FLAGS = ("-O2",)
 PLAIN_OPERATORS = ("^", "+", "==")
 _DEPTHS = ("ir", "code", "run")
-_STORAGE_WEIGHTS = {"local": 0, "argument": 1, "buffer": 2, "device": 2, "global": 3}
+_STORAGE_WEIGHTS = {"local": 3, "argument": 4, "buffer": 5, "device": 5, "global": 6}
 
 
 @lru_cache(maxsize=256)
@@ -23,6 +23,7 @@ def size(program: Program) -> tuple[int, ...]:
     flags = sum(flag not in PLAIN_FLAGS for flag in program.flags)
     options = flags + (program.target != DEFAULT_TARGET) + _DEPTHS.index(program.depth)
     types = sum(map(type_weight, types_in(program)))
+    types += sum(map(is_constant_aggregate, distinct(program)))
     return operations, types, options + program.lanes, constants
 
 
@@ -51,7 +52,8 @@ def _operation_weight(node: Node) -> int:
         case nodes.Immediate():
             return 2 * (node.spelling != "literal")
         case nodes.Variable():
-            return _STORAGE_WEIGHTS.get(node.storage, 4) + bool(node.qualifier)
+            plain = node.storage == "local" and not node.initial
+            return bool(node.qualifier) + (0 if plain else _STORAGE_WEIGHTS.get(node.storage, 7))
         case nodes.Function():
             return 4 + (node.style != "function") + node.style.endswith("reference")
         case nodes.Loop():

@@ -45,6 +45,9 @@ def needs_values(symptom: Symptom) -> bool:
 def stand_in(type: Type, salt: int) -> Expression:
     if is_plain_number(type):
         return Read(type, nodes.Input(type, draw_input(SeededChoices(salt), type)))
+    if isinstance(type, Array | Record):
+        items = enumerate(item_types(type))
+        return nodes.Construct(type, tuple(stand_in(item, salt * 3 + at) for at, item in items))
     return busy_constant(type, salt)
 
 

@@ -21,7 +21,7 @@ from ..tree.nodes import TRACE, Expression, Node, Program, Statement
 from ..tree.types import Array, Enum, Pointer, Record, Sampling, Scalar, Texture, Type, Vector
 from ..tree.values import simplest
 from .edits import Replacement, substitute
-from .queries import bodies, distinct, subexpressions
+from .queries import bodies, distinct, is_constant_aggregate, subexpressions
 from .size import PLAIN_FLAGS, is_leaf
 from .stand_ins import stand_in
 
@@ -53,7 +53,6 @@ _PLUMBING = frozenset(
         "address",
         "dereference",
         "initialiser list",
-        "empty initialiser",
         "assignment",
         "function",
     }
@@ -118,6 +117,8 @@ def _trait(node: Node, *, thorough: bool) -> Trait:
     construct, qualities = node.construct, _qualities(node.subject, thorough=thorough)
     if node == TRACE:
         return Trait("variable")
+    if isinstance(node, nodes.Construct) and not is_constant_aggregate(node):
+        construct = "initialiser list"
     if isinstance(node, nodes.ImageCall):
         builtin = node.builtin
         return Trait(construct, (qualities & {"half"}) | ({builtin.dimension} - {"2d"}))
@@ -148,9 +149,17 @@ def oddness(root: Node) -> int:
     return max(_rank(trait) and _rank(trait) + len(trait.qualities - {"float"}) for trait in traits)
 
 
+def _spelled_out(node: Node) -> Iterator[Node]:
+    """The nodes of a tree, but for the values that the launch brings."""
+    yield node
+    if not (isinstance(node, nodes.Variable) and node.storage in ("argument", "buffer")):
+        for child in children(node):
+            yield from _spelled_out(child)
+
+
 def _to_blame(program: Program) -> list[Trait]:
     """The most telling first."""
-    present = {_trait(node, thorough=False) for node in distinct(program)}
+    present = {_trait(node, thorough=False) for node in _spelled_out(program)}
     if blamed := {trait for trait in present if _rank(trait) >= 2}:
         explained = frozenset().union(*(trait.qualities for trait in blamed))
         records = (each for each in present if _rank(each) == 1)

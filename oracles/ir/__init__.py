@@ -19,8 +19,8 @@ from .memory import OverrunError
 from .origins import image_difference, independent
 from .program import Programs
 from .promises import Doubt
-from .proof import Proof
-from .terms import Term, UnprovenError
+from .proof import Pair, Proof
+from .terms import UnprovenError
 
 
 class Comparison(NamedTuple):
@@ -88,22 +88,29 @@ def _examine(ours: Programs, theirs: Programs, name: str) -> Iterator[Symptom | 
         yield proof.reason
 
 
-def _prove(classic: Machine, cir: Machine, name: str) -> tuple[Proof, tuple[Term, Term]]:
+def _prove(classic: Machine, cir: Machine, name: str) -> tuple[Proof, Pair]:
     ours, theirs = classic.enter(name), cir.enter(name)
     # One path may return a small struct in a wider integer.
     if bits := min(ours.bits, theirs.bits):
         ours, theirs = classic.terms.slice(ours, 0, bits), cir.terms.slice(theirs, 0, bits)
     proof = Proof(classic, cir)
-    proof.matches([(classic.guard, cir.guard), (classic.world(), cir.world()), (ours, theirs)])
+    proof.matches([*_effects(classic, cir), (ours, theirs)])
     return proof, (ours, theirs)
 
 
+def _effects(classic: Machine, cir: Machine) -> list[Pair]:
+    """Whether the function returns, and what it has done by then."""
+    return [(classic.guard, cir.guard), (classic.world(), cir.world())]
+
+
 def _certain_differences(
-    classic: Machine, cir: Machine, name: str, results: tuple[Term, Term]
+    classic: Machine, cir: Machine, name: str, results: Pair
 ) -> Iterator[Symptom]:
     if found := image_difference(classic, cir):
         yield found
-    elif independent(classic, cir, *results):
+    elif independent(classic, cir, *results) and Proof(classic, cir).matches(
+        _effects(classic, cir)
+    ):
         headers = (machine.program(name).function.prefix for machine in (classic, cir))
         yield mismatch("a result has another origin", *(f"ret {text}" for text in headers))
     elif promises.lost_volatile(classic, cir):

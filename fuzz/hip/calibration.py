@@ -6,6 +6,7 @@ probe. The answer depends on the compiler and on lowerdiff alone, and is cached 
 
 import hashlib
 import os
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -15,7 +16,7 @@ from typing import NamedTuple
 
 import msgspec
 from filelock import FileLock
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from ...corpus.case import Case
 from ...corpus.errors import LowerdiffError
@@ -28,16 +29,17 @@ from ..settings import DEFAULT_TARGET, Settings
 from .grammar.builder import Limits
 from .grammar.programs import Draft, draft_kernel
 from .printer import print_program
-from .probes import Host, occurrences, probe, traits
+from .probes import occurrences, probe, probes_wanted, traits
 from .tree.nodes import Body, Program
+from .tree.types import Type
 
 Examine = Callable[[Sequence[Case]], list[Verdict]]
 
-_REVISION = 1
+_REVISION = 4
 """Raise it when the grammar gains or renames a trait, so that cached answers are not used."""
-_ROUNDS = (range(20), range(20, 100), range(100, 400), range(400, 1000))
+_ROUNDS = (range(30), range(30, 200), range(200, 1000))
 """The themes of the programs. Each round avoids what the ones before found."""
-_BATCH = 96
+_BATCH = 128
 _MOST_FAILURES = 300
 """A compiler that fails more often than this is broken throughout, and more probes say nothing."""
 _CANARIES = 32
@@ -105,34 +107,56 @@ class _Failure(NamedTuple):
 
 def calibrate(examine: Examine) -> Troubles:
     troubles: list[Trouble] = []
-    themes: dict[str, int] = {}
+    subjects: dict[str, set[Type]] = {}
     passes: Counter[str] = Counter()
-    for round in _ROUNDS:
-        hosts: dict[str, Host] = {}
-        for theme in round:
-            for statement in _draft(theme, troubles).body:
-                for trait, host in occurrences(statement, statement):
-                    if trait not in themes:
-                        themes[trait], hosts[trait] = theme, host
+    for themes in _ROUNDS:
+        probes = dict(_new_probes(themes, troubles, subjects))
         # Probes of one kind of type tend to fail together, and neighbours are cheap to bisect.
-        ordered = sorted(hosts, key=lambda trait: trait.rpartition(" of ")[::-1])
-        probes = {probe(hosts[trait], trait): trait for trait in ordered}
-        causes = _failures(examine, list(probes))
+        bodies = sorted(probes, key=lambda body: probes[body][0].rpartition(" of ")[::-1])
         failures = []
-        for (body, trait), cause in zip(probes.items(), causes, strict=False):
+        for body, cause in zip(bodies, _failures(examine, bodies), strict=False):
+            trait, theme = probes[body]
             if cause:
-                failures.append(_Failure([trait, *traits(body)], cause, themes[trait]))
+                failures.append(_Failure([trait, *traits(body)], cause, theme))
             else:
                 passes.update(traits(body))
         troubles += _blame(failures, passes, {trouble.trait for trouble in troubles})
-    return tuple(troubles)
+    return (*troubles, *_generalised(troubles, list(subjects), passes))
+
+
+def _generalised(
+    troubles: Sequence[Trouble], seen: Sequence[str], passes: Counter[str]
+) -> Iterator[Trouble]:
+    """A construct that fails on several kinds of type, and passes on none, fails on any."""
+    kinds = dict.fromkeys(trait.rpartition(" of ")[2] for trait in seen if " of " in trait)
+    passing = {trait.rpartition(" of ")[0] for trait in passes}
+    failing = defaultdict(list)
+    for trouble in troubles:
+        failing[trouble.trait.rpartition(" of ")[0]].append(trouble)
+    for construct, alike in failing.items():
+        if len(alike) > 1 and construct not in passing:
+            for kind in kinds:
+                yield structs.replace(alike[0], trait=f"{construct} of {kind}")
+
+
+def _new_probes(
+    themes: range, troubles: Sequence[Trouble], subjects: dict[str, set[Type]]
+) -> Iterator[tuple[Body, tuple[str, int]]]:
+    """Each with its trait and theme. `subjects` holds the types that each trait was probed on."""
+    for theme in themes:
+        for statement in _draft(theme, troubles).body:
+            for node, host in occurrences(statement, statement):
+                probed = subjects.setdefault(trait := node.trait, set())
+                if node.subject not in probed and len(probed) < probes_wanted(node):
+                    probed.add(node.subject)
+                    yield probe(host, trait), (trait, theme)
 
 
 def _blame(failures: list[_Failure], passes: Counter[str], known: set[str]) -> Iterator[Trouble]:
     """Take the trait that best tells failures from passes, until each failure has a blamed one."""
     while failures := [failure for failure in failures if known.isdisjoint(failure.traits)]:
         counts = Counter(trait for each in failures for trait in dict.fromkeys(each.traits))
-        scores = {trait: count**3 / (count + passes[trait]) ** 2 for trait, count in counts.items()}
+        scores = {trait: count**2 / (count + passes[trait]) for trait, count in counts.items()}
         # Between equals, a type that cannot be declared explains all that is done with it.
         trait = max(scores, key=lambda each: (scores[each], counts[each] > 1 and "declar" in each))
         example = next(failure for failure in failures if trait in failure.traits)
@@ -165,6 +189,7 @@ def troubles_of(settings: Settings, compiler: str, examine: Examine) -> Troubles
             inherited = troubles_of(plain, wrapped.version, load_family(plain).examine)
             if _still_holds(inherited, examine):
                 return inherited
+        print("Calibrating the generator, once for this compiler...", file=sys.stderr)
         return calibrate(examine)
 
     return _cached(compiler, Path(tested.path).resolve(), find)

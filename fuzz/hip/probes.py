@@ -5,7 +5,11 @@ from collections.abc import Iterator
 from msgspec import structs
 
 from ..trees import children, map_children, walk
+from .grammar.builder import RECORDS
+from .tree.layout import is_plain_number
 from .tree.nodes import (
+    Access,
+    Address,
     Arm,
     Body,
     Construct,
@@ -16,28 +20,40 @@ from .tree.nodes import (
     Jump,
     Literal,
     Node,
+    Output,
+    Part,
+    Place,
     Pointee,
     Read,
     Return,
     Statement,
     Variable,
 )
-from .tree.types import VOID, Array, Pointer, Record
+from .tree.types import VOID, Array, Pointer, Record, Type
 from .tree.values import all_items, simplest
 
 Host = Expression | Statement
 _OPERAND, _RESULT = -2, -3
 """Numbers that no generated variable has."""
+_SHOWN_BY_OTHERS = ("statement", "call", "variable", "literal", "temporary", "const declaration")
 _BODIES = ("body", "then", "otherwise")
 
 
-def occurrences(node: Node, host: Host) -> Iterator[tuple[str, Host]]:
-    """Each trait in a tree, with the smallest expression or statement that can show it."""
+def occurrences(node: Node, host: Host) -> Iterator[tuple[Node, Host]]:
+    """Each node in a tree, with the smallest expression or statement that can show it."""
     if isinstance(node, Expression | Statement) and not isinstance(node, Arm | Jump | Return):
         host = node
-    yield node.trait, host
+    yield node, host
     for child in children(node):
         yield from occurrences(child, host)
+
+
+def probes_wanted(node: Node) -> int:
+    """How a constant or an argument is lowered turns on its whole layout, so one says little."""
+    if node.construct in _SHOWN_BY_OTHERS:
+        return 0
+    by_layout = node.construct in ("constant initialiser", "passing")
+    return 5 if by_layout and isinstance(node.subject, Record) else 1
 
 
 def probe(host: Host, trait: str) -> Body:
@@ -45,10 +61,17 @@ def probe(host: Host, trait: str) -> Body:
         """The node with plain variables for operands, and no statements inside it."""
         if isinstance(node, Variable):
             return node
+        if isinstance(node, Construct) and node.constant and node.trait == trait:
+            return node
         if isinstance(node, Immediate):
             return node if node.trait == trait else Immediate(node.value)
         bodies = [name for name in _BODIES if isinstance(getattr(node, name, None), tuple)]
-        return map_children(structs.replace(node, **dict.fromkeys(bodies, ())), operand)
+        node = map_children(structs.replace(node, **dict.fromkeys(bodies, ())), operand)
+        if isinstance(node, Part) and _is_local(node.base):
+            return structs.replace(node, base=_somewhere(node.base.type, node.base.volatile))
+        if isinstance(node, Access | Address) and _is_local(node.place):
+            return structs.replace(node, place=_somewhere(node.place.type, node.place.volatile))
+        return node
 
     def operand(node: Node) -> Node:
         return _stand_in(node) if isinstance(node, Expression) else hollow(node)
@@ -61,7 +84,21 @@ def probe(host: Host, trait: str) -> Body:
     assert isinstance(hollowed, Expression)
     if hollowed.type == VOID:
         return (Evaluate(hollowed),)
+    if is_plain_number(hollowed.type):
+        return (Output(hollowed),)
     return (Declare(hollowed, Variable(hollowed.type, _RESULT)),)
+
+
+def _is_local(place: Place) -> bool:
+    return isinstance(place, Variable) and place.storage == "local"
+
+
+def _somewhere(type: Type, volatile: bool = False) -> Place:
+    """An object that needs no initialiser, which could fail by itself. A probe never runs."""
+    if type.family not in ("vector", "array", *RECORDS):
+        return Variable(type, _OPERAND, qualifier="volatile" if volatile else "")
+    pointer = Pointer(type, extent=0, qualifier="volatile" if volatile else "")
+    return Pointee(type, Read(pointer, Variable(pointer, _OPERAND)))
 
 
 def _stand_in(value: Expression) -> Expression:
@@ -69,13 +106,8 @@ def _stand_in(value: Expression) -> Expression:
     if isinstance(value, Literal):
         return value
     if isinstance(type, Array):
-        return Construct(type, (_stand_in(Construct(type.element)),))
-    if type == VOID:
-        return Construct(type)
-    if isinstance(type, Record):  # a probe never runs, and a null pointer needs no initialiser
-        pointer = Pointer(type, extent=0)
-        return Read(type, Pointee(type, Read(pointer, Variable(pointer, _OPERAND))))
-    return Read(type, Variable(type, _OPERAND))
+        return Construct(type, (_stand_in(Construct(type.element)),) * type.length)
+    return Construct(type) if type == VOID else Read(type, _somewhere(type))
 
 
 def traits(body: Body) -> list[str]:

@@ -45,20 +45,20 @@ _WRITTEN_SIZES: dict[Dimension, tuple[int, int, int]] = {
 
 
 def plain_image(type: Texture) -> Image:
-    return _image(type, 0)
+    return _image(type, 0, mipmapped=True)
 
 
-def draw_image(choices: Choices, type: Texture) -> Image:
-    return _image(type, choices.below(_IMAGES_OF_A_TYPE))
+def draw_image(choices: Choices, type: Texture, *, mipmapped: bool) -> Image:
+    return _image(type, choices.below(_IMAGES_OF_A_TYPE), mipmapped=mipmapped)
 
 
-@lru_cache(maxsize=256)
-def _image(type: Texture, number: int) -> Image:
+@lru_cache(maxsize=512)
+def _image(type: Texture, number: int, *, mipmapped: bool) -> Image:
     format = _FORMATS[number % len(_FORMATS)]
     if type.written:
         format = "r32f" if type.written == 1 else "rgba16f" if format == "r32f" else format
     width, height, depth = (_WRITTEN_SIZES if type.written else _READ_SIZES)[type.dimension]
-    levels = 2 if type.written else 3
+    levels = (2 if type.written else 3) if mipmapped else 1
     count = sum(
         max(width >> level, 1)
         * max(height >> level, 1)

@@ -1,23 +1,24 @@
 """Put vectors, arrays and records together, and take temporaries apart."""
 
+from functools import partial
+
 from ..tree.nodes import Construct, Expression, Read, Temporary
 from ..tree.types import BOOL, Array, Type, Vector
-from ..tree.values import item_types
 from .builder import RECORDS, VALUES, Builder, expression_rule
 from .places import descend, reaches, swizzle
+from .sources import listed_types
 
 
 @expression_rule((*RECORDS, "array"), 10)
 @expression_rule((*RECORDS, "array"), 4, leaf=True)
 @expression_rule(("vector",), 3)
 def _initialiser_list(builder: Builder, type: Type, depth: int) -> Expression | None:
-    wanted = item_types(type)
-    if len(wanted) > 4 and isinstance(type, Vector):
+    wanted = listed_types(builder, type)
+    if len(wanted) > 4:
         return None
-    if builder.chance(0.2):
-        del wanted[builder.below(len(wanted) + 1) :]
+    depth = depth if len(wanted) < 4 else 0
     return Construct(
-        type, tuple(builder.operand(item, depth if len(wanted) < 3 else 0) for item in wanted)
+        type, tuple(builder.in_order(partial(builder.operand, item, depth) for item in wanted))
     )
 
 

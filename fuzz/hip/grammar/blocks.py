@@ -30,6 +30,7 @@ from ..tree.types import (
     Pointer,
     Record,
     Scalar,
+    Type,
     Vector,
 )
 from .builder import Avoided, Builder
@@ -62,8 +63,22 @@ def block(
         del scope.locals[start:]
 
 
+def room(builder: Builder) -> int:
+    """How many statements are left, after the outputs that are owed already."""
+    owed = (_outputs_of(each.variable.type) for each in builder.scope.locals if _is_owed(each))
+    return builder.fuel - sum(owed)
+
+
+def _is_owed(binding: Binding) -> bool:
+    return binding.unread or (binding.role == "exposed" and binding.writable)
+
+
+def _outputs_of(type: Type) -> int:
+    return 1 if isinstance(type, Scalar | Vector) else _MOST_OUTPUTS_A_VARIABLE - 1
+
+
 def statements(builder: Builder, count: int) -> list[Statement]:
-    made = [builder.statement() for index in range(count) if not index or builder.fuel > 0]
+    made = [builder.statement() for index in range(count) if not index or room(builder) > 0]
     return [statement for statement in made if statement]
 
 
@@ -71,7 +86,7 @@ def outputs(builder: Builder, bindings: Sequence[Binding]) -> list[Statement]:
     """Write out what has not flowed anywhere else."""
     written: list[Statement] = []
     for binding in bindings:
-        if binding.unread or (binding.role == "exposed" and binding.writable):
+        if _is_owed(binding):
             places = list(_leaves(binding.variable))
             while len(places) > _MOST_OUTPUTS_A_VARIABLE:
                 del places[builder.below(len(places))]

@@ -1,14 +1,14 @@
 """The state of one program being generated, and the tables of rules that it draws from."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from typing import TypeVar
 
 from ....lowering.catalog import BUILTINS, Builtin
 from ...choices import Choices
 from ..tree.nodes import Expression, Function, Node, Statement, Storage, Variable
-from ..tree.types import Qualifier, Type
+from ..tree.types import Pointer, Qualifier, Type
 from ..tree.values import simplest
 from .scope import UNLIMITED, Scope
 
@@ -83,6 +83,7 @@ class Builder:
         """Features, with repeats."""
         self.functions: list[Function] = []
         """Pure ones, which may be called again."""
+        self.function_count = 0
         self._numbers = 0
         self._feature = ""
 
@@ -125,11 +126,33 @@ class Builder:
             self.used.append(feature)
         family = type.family
         made = self._first(_BRANCHES[family], type, depth - 1) if depth > 0 else None
-        return made or self._first(_LEAVES[family], type, 0) or simplest(type)
+        return made or self._first(_LEAVES[family], type, 0) or self._simplest(type)
+
+    def _simplest(self, type: Type) -> Expression:
+        if isinstance(type, Pointer) and type.extent:
+            self._simplest(type.target)  # what the printer will declare for it to point at
+        for held in type.within[1:]:
+            self.vet(simplest(held))
+        return self.vet(simplest(type))
 
     def operand(self, type: Type, depth: int) -> Expression:
         """An expression that is often shallower than it might be, which keeps trees lean."""
-        return self.expression(type, depth if depth and self.chance(0.55) else 0)
+        return self.expression(type, depth if depth and self.chance(0.4) else 0)
+
+    def in_order(self, makers: Iterable[Callable[[], Expression]]) -> list[Expression]:
+        """Operands that C++ evaluates in order, so that each may name what another changes."""
+        scope = self.scope
+        named, locked = set(scope.named), scope.locked
+        all_named, all_locked, made = scope.named, locked, []
+        try:
+            for make in makers:
+                scope.named, scope.locked = set(named), locked
+                made.append(make())
+                all_named |= scope.named
+                all_locked |= scope.locked
+        finally:
+            scope.named, scope.locked = all_named, all_locked
+        return made
 
     def statement(self) -> Statement | None:
         return self.sequenced(lambda: self._first(_STATEMENTS))

@@ -14,8 +14,12 @@ _STYLES: dict[str, tuple[FunctionStyle, ...]] = {
     "templates": ("template",),
     "methods": ("method",),
     "lambdas": ("lambda", "lambda by reference"),
+    "statement-expressions": ("statement expression",),
 }
+_SEES_CALLER = ("lambda", "lambda by reference", "statement expression")
 _DEEPEST = 3
+_MOST_FUNCTIONS = 3
+"""A function costs the compiler as much as several statements."""
 
 
 def _parameter_types(builder: Builder, result: Type, *, pure: bool) -> list[Type]:
@@ -41,7 +45,8 @@ def _function(
     outer = scope.locals, scope.context, scope.horizon
     # A pointer is returned only from a parameter or from memory that is not local.
     escapes = result.has_pointer
-    scope.locals = list(scope.locals) if style.startswith("lambda") and not escapes else []
+    scope.locals = list(scope.locals) if style in _SEES_CALLER and not escapes else []
+    builder.function_count += 1
     scope.depth += 1
     scope.context, scope.horizon = Context(pure, result, scope.depth), UNLIMITED
     try:
@@ -77,7 +82,8 @@ def _call(builder: Builder, function: Function, depth: int) -> Call:
 
 
 def _has_room(builder: Builder) -> bool:
-    return builder.fuel > 0 and builder.scope.depth < _DEEPEST
+    few = builder.function_count < _MOST_FUNCTIONS
+    return few and builder.fuel > 0 and builder.scope.depth < _DEEPEST
 
 
 def _register(feature: str, styles: tuple[FunctionStyle, ...], weight: int) -> None:
@@ -87,12 +93,13 @@ def _register(feature: str, styles: tuple[FunctionStyle, ...], weight: int) -> N
         made = [each for each in builder.functions if each.subject == type and each.style == style]
         if made and builder.chance(0.6):
             return _call(builder, builder.pick(made), depth)
-        if not _has_room(builder):
+        # A statement expression gives a copy, and its variables end before that is used.
+        if not _has_room(builder) or (style == "statement expression" and type.has_pointer):
             return None
         function = _function(
             builder, style, type, _parameter_types(builder, type, pure=True), pure=True
         )
-        if feature != "lambdas":
+        if style not in _SEES_CALLER:
             builder.functions.append(function)
         return _call(builder, function, depth)
 

@@ -23,8 +23,9 @@ from ..tree.nodes import (
     Variable,
 )
 from ..tree.types import INT, UINT, VOID, Array, Pointer
-from .blocks import block
-from .builder import Builder, statement_rule
+from .blocks import block, room
+from .builder import VALUES, Builder, statement_rule
+from .effects import declare
 from .operators import condition
 from .places import candidates, enter
 from .sources import any_number
@@ -34,7 +35,7 @@ _BREAK, _CONTINUE = Jump("break"), Jump("continue")
 
 
 def _has_room(builder: Builder) -> bool:
-    return builder.fuel > 2 and builder.scope.depth < _DEEPEST
+    return room(builder) > 2 and builder.scope.depth < _DEEPEST
 
 
 def _body(builder: Builder, jumps: tuple[Jump, ...] = (), *counters: Variable) -> Body:
@@ -61,13 +62,30 @@ def _switch(builder: Builder) -> Statement | None:
     value = builder.operand(type, 1)
     if type == INT and builder.chance(0.7):
         value = Binary(INT, "&", value, Literal(INT, 3))
-    labels: list[int | None] = [0, 1, 2, 3, 5, None]
+    labels: list[int | None] = [0, 1, 2, 3, None]
     arms = []
     for _ in range(builder.choices.between(2, 3)):
         label = labels.pop(builder.below(len(labels)))
         ending = (lambda: _BREAK) if builder.chance(0.7) else None
-        arms.append(Arm(label, block(builder, 1, last=ending)))
+        more = builder.pick((0, 0, 2, 60)) if label == 3 else 0
+        arms.append(builder.vet(Arm(label, block(builder, 1, last=ending), more)))
     return Switch(value, tuple(arms))
+
+
+@statement_rule(2, "if")
+def _with_init_statement(builder: Builder) -> Statement | None:
+    scope, start = builder.scope, len(builder.scope.locals)
+    scope.depth += 1
+    try:
+        value = builder.expression(builder.some_type(VALUES) or INT, 1)
+        first = declare(builder, value)
+        second = builder.sequenced(
+            lambda: (_switch if builder.wants("switch", 0.5) else _if)(builder)
+        )
+        return second and Block((first, builder.vet(second)))
+    finally:
+        scope.depth -= 1
+        del scope.locals[start:]
 
 
 def _loop(builder: Builder, style: LoopStyle) -> Statement | None:
@@ -90,10 +108,15 @@ def _goto_loop(builder: Builder) -> Statement | None:
     return _loop(builder, "goto")
 
 
-@statement_rule(3, "loops")
+@statement_rule(8, "loops")
 def _range_loop(builder: Builder) -> Statement | None:
     array = builder.some_type(("array",))
-    if not isinstance(array, Array) or isinstance(array.element, Array) or not _has_room(builder):
+    if (
+        not isinstance(array, Array)
+        or isinstance(array.element, Array)
+        or array.length > 4
+        or not _has_room(builder)
+    ):
         return None
     found = [
         each
@@ -105,10 +128,12 @@ def _range_loop(builder: Builder) -> Statement | None:
     binding = builder.pick(found)
     binding.role = "exposed"
     place = enter(builder, binding, array, "address", 0)
-    by_reference = builder.wants("references", 0.6)
-    variable = builder.variable(
-        Pointer(array.element, reference=True) if by_reference else array.element
-    )
+    type = array.element
+    if builder.wants("pointers", 0.5):
+        type = Pointer(type)
+    elif builder.wants("references", 0.7):
+        type = Pointer(type, reference=True)
+    variable = builder.variable(type)
     return Each(variable, place, _body(builder, (_BREAK, _CONTINUE), variable))
 
 

@@ -3,11 +3,11 @@
 from ..tree.layout import is_dense, is_plain_number, layout
 from ..tree.nodes import CastStyle, Convert, Expression
 from ..tree.types import (
-    BOOL,
     DOUBLE,
     FLOAT,
     HALF,
     INT,
+    Array,
     Enum,
     Scalar,
     Type,
@@ -55,26 +55,35 @@ def _vector_conversion(builder: Builder, type: Vector, depth: int) -> Expression
 @expression_rule(("vector",), 2)
 @expression_rule(("vector",), 1, leaf=True)
 def _splat(builder: Builder, type: Vector, depth: int) -> Expression:
-    return Convert(type, builder.operand(type.element, depth), builder.pick(_STYLES[:2]))
+    source = any_number(builder, SCALARS) if builder.chance(0.4) else None
+    if not isinstance(source, Scalar) or source.bit_precise or source.bits > 64:
+        source = type.element
+    return Convert(type, builder.operand(source, depth), builder.pick(_STYLES[:2]))
 
 
-@expression_rule(NUMBERS, 2, "bit-casts")
-def _bit_cast(builder: Builder, type: Type, depth: int) -> Expression | None:
-    scalar = scalar_of(type)
-    if scalar == BOOL or not is_plain_number(type):
-        return None
-    sources: list[Type] = []
-    if scalar.is_float:
-        sources.append(shaped_like(type, integer(scalar.bits, signed=False)))
-    else:
-        size = layout(type).size
-        sources += [
-            other
-            for other in builder.types
-            if isinstance(other, Scalar | Vector) and is_dense(other) and layout(other).size == size
-        ]
-        feature, same_width = _FLOAT_OF_WIDTH.get(scalar.bits, (None, None))
+def _same_bits(builder: Builder, type: Type) -> list[Type]:
+    """Types with as many bits as this one, all of them meaningful."""
+    if is_plain_number(type) and (scalar := scalar_of(type)).is_float:
+        return [shaped_like(type, integer(scalar.bits, signed=False))]
+    if not is_dense(type):
+        return []
+    size = layout(type).size
+    values = [other for other in builder.types if not isinstance(other, Array)]
+    found = [other for other in values if is_dense(other) and layout(other).size == size]
+    if size in (8, 16):
+        found.append(Vector(INT, size // 4))
+    if is_plain_number(type):
+        feature, same_width = _FLOAT_OF_WIDTH.get(scalar_of(type).bits, (None, None))
         if same_width and feature in builder.features:
-            sources.append(shaped_like(type, same_width))
-    source = builder.pick(sources) if sources else type
-    return None if source == type else Convert(type, builder.operand(source, depth), "bit_cast")
+            found.append(shaped_like(type, same_width))
+    return [other for other in found if other != type]
+
+
+@expression_rule((*NUMBERS, "struct"), 2, "bit-casts")
+def _bit_cast(builder: Builder, type: Type, depth: int) -> Expression | None:
+    sources = _same_bits(builder, type)
+    return (
+        Convert(type, builder.operand(builder.pick(sources), depth), "bit_cast")
+        if sources
+        else None
+    )

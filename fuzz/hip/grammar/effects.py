@@ -2,14 +2,18 @@
 
 from collections.abc import Callable
 
+from msgspec import structs
+
 from ..tree.nodes import (
     Assign,
     Declare,
     Evaluate,
     Expression,
     Increment,
+    Intrinsic,
     Member,
     Place,
+    Pointee,
     Statement,
 )
 from ..tree.types import BOOL, INT, Array, Pointer, Qualifier, Scalar, Type, Vector, scalar_of
@@ -142,13 +146,30 @@ def _increment(builder: Builder, place: Place, _: int) -> Expression:
     return Increment(place.type, place, builder.pick(("++", "--")), builder.chance(0.5))
 
 
+def _can_chain(place: Place) -> bool:
+    """Behind a reference, the guards that a bit-field needs would be lost."""
+    plain = not place.volatile and not (isinstance(place, Member) and place.bits)
+    return plain and place.type.family in ("integer", "float")
+
+
+def _changed_first(builder: Builder, place: Place) -> Place:
+    """The result of an assignment is a place again, as in `(x += a) *= b`."""
+    first = builder.pick((_assign, _update, _increment))(builder, place, 0)
+    if isinstance(first, Increment):
+        first = structs.replace(first, postfix=False)
+    reference = structs.replace(first, type=Pointer(place.type, reference=True))
+    return Pointee(place.type, builder.vet(reference))
+
+
 def _register(change: Change, families: tuple[str, ...], weight: int, feature: str) -> None:
     @statement_rule(weight, feature)
     def statement(builder: Builder) -> Statement | None:
         place = _target(builder, families)
+        if place and _can_chain(place) and builder.wants("nested-effects", 0.12):
+            place = _changed_first(builder, place)
         return place and Evaluate(builder.vet(change(builder, place, DEPTH)))
 
-    @expression_rule(families, 2, "nested-effects")
+    @expression_rule(families, 4, "nested-effects")
     def nested(builder: Builder, type: Type, depth: int) -> Expression | None:
         place = _private_target(builder, type) if builder.wants(feature, 1) else None
         return place and change(builder, place, depth)
@@ -162,3 +183,14 @@ _register(_increment, ("integer", "float"), 3, "increments")
 @statement_rule(2, "discarded-values")
 def _discard(builder: Builder) -> Statement:
     return Evaluate(builder.expression(builder.some_type(VALUES) or INT, DEPTH))
+
+
+@statement_rule(2, "builtins")
+def _checked_arithmetic(builder: Builder) -> Statement | None:
+    types = [builder.some_type(("integer",)) or INT for _ in range(3)]
+    if builder.scope.context.pure or any(scalar_of(type).bits > 64 for type in types):
+        return None
+    *numbers, result = types
+    operands = [builder.operand(type, 0) for type in (*numbers, Pointer(result))]
+    name = builder.pick(("add_overflow", "sub_overflow", "mul_overflow"))
+    return declare(builder, builder.vet(Intrinsic(BOOL, name, tuple(operands))))

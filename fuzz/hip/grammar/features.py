@@ -28,6 +28,7 @@ FEATURES: dict[str, float] = {
     "classes": 0.25,
     "pointers": 0.4,
     "address-spaces": 0.15,
+    "member-pointers": 0.1,
     "references": 0.4,
     "stored-textures": 0.3,
     "const": 0.5,
@@ -61,10 +62,12 @@ FEATURES: dict[str, float] = {
     "functions": 0.6,
     "noinline": 0.25,
     "lambdas": 0.3,
+    "statement-expressions": 0.15,
     "templates": 0.3,
     "methods": 0.2,
     # Image calls
-    "image-stores": 0.7,
+    "image-stores": 0.85,
+    "mipmaps": 0.6,
     "spelled-immediates": 0.5,
 }
 """The share of cases in which each is on."""

@@ -20,6 +20,7 @@ from .builder import Avoided, Builder, expression_rule
 from .effects import declare
 
 TEXELS: dict[str, Type] = {"v4f32": FLOAT4, "v4f16": HALF4, "f32": FLOAT}
+_TRIES = 24
 _SPELLINGS = tuple(SPELLINGS)
 
 
@@ -92,7 +93,7 @@ def _float_position(builder: Builder, builtin: Builtin, role: Role, depth: int) 
         return builder.operand(FLOAT, min(depth, 1))
     if role in ("layer", "face"):
         return Convert(FLOAT, _whole_position(builder, builtin, role, 0), "implicit")
-    if builder.chance(0.15 if role == "gradient" else 0.5):
+    if builder.chance(0.1 if role == "gradient" else 0.35):
         value = builder.operand(FLOAT, min(depth, 1))
     else:
         value = Read(FLOAT, Input(FLOAT, draw_coordinates(builder.choices)))
@@ -103,19 +104,28 @@ def _float_position(builder: Builder, builtin: Builtin, role: Role, depth: int) 
     return value
 
 
-def some_builtin(builder: Builder) -> Builtin | None:
+def _suits(builder: Builder, builtin: Builtin, levelled: bool, own: Type | None) -> bool:
+    if builtin.stores and "image-stores" not in builder.features:
+        return False
+    picks_level = builtin.operation.endswith(("_mip", "_l", "_d"))
+    return picks_level == levelled and (own is None or own == _texture_type(builtin))
+
+
+def some_builtin(builder: Builder) -> Builtin:
     """Often one that takes a texture type of the program's own, as may be kept in an aggregate."""
+    # Half of them pick a level, and so take the greater share where there are mipmaps.
+    levelled = "mipmaps" in builder.features and builder.chance(0.8)
+    own = builder.some_type(("texture",)) if builder.chance(0.7) else None
     builtins = builder.limits.builtins
-    if "image-stores" not in builder.features:
-        builtins = [each for each in builtins if not each.stores] or builtins
-    if (own := builder.some_type(("texture",))) and builder.chance(0.7):
-        builtins = [each for each in builtins if _texture_type(each) == own] or builtins
-    return builder.pick(builtins) if builtins else None
+    for _ in range(_TRIES):
+        if _suits(builder, builtin := builder.pick(builtins), levelled, own):
+            return builtin
+    fitting = [each for each in builtins if _suits(builder, each, levelled, None)]
+    return builder.pick(fitting or builtins)
 
 
-def image_statement(builder: Builder) -> Statement | None:
-    if not (builtin := some_builtin(builder)):
-        return None
+def image_statement(builder: Builder) -> Statement:
+    builtin = some_builtin(builder)
     call = builder.vet(image_call(builder, builtin, 2))
     if builtin.stores:
         builder.used.append("image-stores")

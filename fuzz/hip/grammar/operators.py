@@ -1,5 +1,7 @@
 """Arithmetic, comparisons, logic and `?:`."""
 
+from functools import partial
+
 from ..tree.nodes import COMPARISONS, Binary, Convert, Expression, Literal, Select, Unary
 from ..tree.types import (
     BOOL,
@@ -144,10 +146,10 @@ def _logical(builder: Builder, type: Type, depth: int) -> Expression | None:
     if tested is None or (tested != BOOL and scalar_of(tested) == BOOL):
         return None
     operator = builder.pick(("&&", "||", "!"))
-    left, *right = (
-        condition(builder, depth) if type == BOOL else builder.operand(tested, depth)
-        for _ in range(len(operator))
-    )
+    if type == BOOL:
+        left, *right = builder.in_order([partial(condition, builder, depth)] * len(operator))
+    else:
+        left, *right = (builder.operand(tested, depth) for _ in operator)
     return Binary(type, operator, left, *right) if right else Unary(type, operator, left)
 
 
@@ -155,8 +157,8 @@ def _logical(builder: Builder, type: Type, depth: int) -> Expression | None:
 def _conditional(builder: Builder, type: Type, depth: int) -> Expression:
     if isinstance(type, Scalar) and promoted(type) == type and builder.chance(0.1):
         return Select(type, builder.operand(type, depth), None, builder.operand(type, depth))
-    test = condition(builder, depth)
-    return Select(type, test, builder.operand(type, depth), builder.operand(type, depth))
+    arm = partial(builder.operand, type, depth)
+    return Select(type, *builder.in_order([partial(condition, builder, depth), arm, arm]))
 
 
 @expression_rule(("vector",), 2, "vector-conditionals")
@@ -170,5 +172,5 @@ def _vector_conditional(builder: Builder, type: Vector, depth: int) -> Expressio
 
 @expression_rule(VALUES, 1, "discarded-values")
 def _comma(builder: Builder, type: Type, depth: int) -> Expression:
-    dropped = builder.expression(builder.some_type(VALUES) or INT, depth)
-    return Binary(type, ",", dropped, builder.operand(type, depth))
+    dropped = partial(builder.expression, any_number(builder, VALUES) or INT, max(depth, 1))
+    return Binary(type, ",", *builder.in_order([dropped, partial(builder.operand, type, depth)]))

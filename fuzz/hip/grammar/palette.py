@@ -4,6 +4,8 @@ from collections.abc import Callable
 from string import ascii_lowercase
 from typing import get_args
 
+from msgspec import structs
+
 from ....corpus.launch import Dimension
 from ..tree import types
 from ..tree.layout import has_known_layout, is_dense, layout
@@ -25,6 +27,7 @@ from ..tree.types import (
     Texture,
     Type,
     Vector,
+    scalar_of,
 )
 from ..tree.values import simplest
 from .builder import Avoided, Builder
@@ -142,12 +145,15 @@ def _texture(builder: Builder) -> Type:
 
 @_rule(_COMPOUND, "arrays")
 def _array(builder: Builder) -> Type:
-    return Array(_member(builder), builder.pick((2, 1, 2, 3, 4)))
+    return Array(_member(builder), builder.pick((2, 1, 2, 3, 4, 2, 3, 12)))
 
 
 @_rule(_COMPOUND, "structs")
 def _struct(builder: Builder) -> Type:
-    return _record("struct", _members(builder))
+    first, *rest = _record("struct", _members(builder)).fields
+    if isinstance(first.type, Scalar) and builder.wants("volatile", 0.5):
+        first = structs.replace(first, volatile=True)
+    return Record("struct", (first, *rest))
 
 
 @_rule(_COMPOUND, "packed-structs")
@@ -171,14 +177,17 @@ def _empty(_: Builder) -> Type:
 
 @_rule(_COMPOUND, "bit-fields")
 def _bit_fields(builder: Builder) -> Type:
+    packed = builder.wants("packed-structs", 0.6)
     fields = []
     for name in ascii_lowercase[: builder.choices.between(2, 4)]:
-        base = BOOL if builder.chance(0.1) else _integer(builder)
-        bits = builder.choices.between(1, max(base.bits - 1, 1))
-        fields.append(
-            Field(name, base, bits) if builder.chance(0.8) else Field(name, _member(builder))
-        )
-    return Record("bit-field struct", tuple(fields))
+        type = BOOL if builder.chance(0.1) else builder.some_type(("enum",)) or _integer(builder)
+        type = type if builder.chance(0.5) else _integer(builder)
+        bits = builder.choices.between(1, max(scalar_of(type).bits - 1, 1))
+        if builder.chance(0.8):
+            fields.append(Field(name, type, bits, volatile=builder.wants("volatile", 0.5)))
+        else:
+            fields.append(Field(name, _element(builder) if packed else _member(builder)))
+    return Record("packed bit-field struct" if packed else "bit-field struct", tuple(fields))
 
 
 @_rule(_COMPOUND, "inheritance")

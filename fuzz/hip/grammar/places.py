@@ -28,8 +28,8 @@ _HALVES = {"lo": (0, 1), "hi": (1, 1), "even": (0, 2), "odd": (1, 2)}
 
 def _fields(record: Record, use: Use, wanted: Type | None = None) -> tuple[Field, ...]:
     if use == "address":
-        packed = record.flavour == "packed struct"
-        return () if packed else tuple(field for field in record.initialised if not field.bits)
+        plain = (field for field in record.initialised if not (field.bits or field.volatile))
+        return () if record.packed else tuple(plain)
     if record.flavour != "union" or use != "read" or not isinstance(wanted, Scalar | Vector):
         return record.initialised
     live, *others = record.fields
@@ -73,7 +73,10 @@ def descend(builder: Builder, place: Place, wanted: Type, use: Use, depth: int) 
                 each for each in _fields(type, use, wanted) if reaches(each.type, wanted, use)
             ]
             field = builder.pick(fields)
-            place = Member(field.type, place, field.name)
+            pointable = field in _fields(type, "address") and field.name != "base"
+            place = Member(
+                field.type, place, field.name, pointable and builder.wants("member-pointers", 0.3)
+            )
         elif isinstance(type, Pointer):
             subscript = index(builder, type.extent, depth) if type.extent > 1 else None
             place = Pointee(type.target, builder.vet(Read(type, place)), subscript)

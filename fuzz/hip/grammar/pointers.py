@@ -2,6 +2,7 @@
 
 from typing import get_args
 
+from ..tree.layout import is_dense, layout
 from ..tree.nodes import (
     COMPARISONS,
     Address,
@@ -16,7 +17,7 @@ from ..tree.nodes import (
     Read,
     Temporary,
 )
-from ..tree.types import BOOL, INT, LONG, Array, Pointer, Space, Type
+from ..tree.types import BOOL, INT, LONG, UCHAR, Array, Pointer, Space, Type
 from ..tree.values import STORAGE_IN
 from .builder import NUMBERS, VALUES, Builder, expression_rule
 from .places import candidates, enter, index
@@ -142,3 +143,15 @@ def _through_reference(builder: Builder, type: Type, depth: int) -> Expression |
     if not candidates(builder, type, "address"):
         return None
     return Read(type, referent(builder, type, depth))
+
+
+@expression_rule(("integer",), 2, "bit-casts")
+def _byte_of(builder: Builder, type: Type, depth: int) -> Expression | None:
+    """Any object may be read as bytes, and in a dense one each of them has a value."""
+    whole = builder.pick(list(builder.types))
+    if isinstance(whole, Array) or not is_dense(whole) or not candidates(builder, whole, "address"):
+        return None
+    bytes = Pointer(UCHAR, extent=layout(whole).size, qualifier="const")
+    view = builder.vet(Convert(bytes, builder.operand(Pointer(whole), depth)))
+    byte = builder.vet(Pointee(UCHAR, view, index(builder, bytes.extent, 0)))
+    return Convert(type, Read(UCHAR, byte), "implicit")

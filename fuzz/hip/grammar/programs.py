@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from ...choices import Choices
 from ..tree.nodes import TRACE, Block, Body, Evaluate, Output, Read, Statement
 from ..tree.types import FLOAT, INT, UINT
-from .blocks import outputs
+from .blocks import outputs, room
 from .builder import Builder, Limits
 from .features import draw_features
 from .images import image_call, image_statement
 from .palette import draw_types
 
+_STATEMENTS = (16, 22)
+"""With helpers and outputs. The last statement may overshoot, which gives 15 to 30."""
 _CALL_FEATURES = frozenset({"spelled-immediates", "kernel-arguments"})
 
 
@@ -35,19 +37,18 @@ def draft_kernel(theme: Choices, choices: Choices, limits: Limits) -> Draft:
     draw_types(chooser)
     builder = Builder(choices, limits, chooser.features)
     builder.types = chooser.types
-    builder.fuel = total = choices.between(15, 26)
+    builder.fuel = choices.between(*_STATEMENTS)
     images = choices.between(2, 3)
     body: list[Statement] = []
     scope = builder.scope
-    while builder.fuel > sum(binding.unread for binding in scope.locals):
-        if images and (choices.chance(0.25) or builder.fuel < total // 2):
+    # Most image calls take a second statement, to write their result out.
+    while (spare := room(builder) - 2 * images) > 0 or images:
+        if images and (spare <= 0 or choices.chance(0.25)):
             images -= 1
             made = builder.sequenced(lambda: image_statement(builder))
         else:
             made = builder.statement()
         body += [made] if made else []
-    for _ in range(images):
-        body += filter(None, [builder.sequenced(lambda: image_statement(builder))])
     changed = [each for each in scope.globals if each.unread]
     body += outputs(builder, scope.locals + changed)
     if not all(type.trivial for type in builder.types):

@@ -5,6 +5,7 @@ import math
 from .. import resources
 from ..tree.layout import has_known_layout, is_plain_number
 from ..tree.nodes import (
+    Address,
     Construct,
     Descriptor,
     Expression,
@@ -15,7 +16,20 @@ from ..tree.nodes import (
     Storage,
     Variable,
 )
-from ..tree.types import BOOL, INT, Array, Enum, Sampling, Scalar, Texture, Type, Vector, scalar_of
+from ..tree.types import (
+    BOOL,
+    INT,
+    Array,
+    Enum,
+    Pointer,
+    Record,
+    Sampling,
+    Scalar,
+    Texture,
+    Type,
+    Vector,
+    scalar_of,
+)
 from ..tree.values import item_types
 from .builder import NUMBERS, RECORDS, VALUES, Builder, expression_rule
 from .places import candidates, enter, reaches, some_part
@@ -24,6 +38,8 @@ from .scope import Binding
 _FLOATS = (1.0, 0.5, 2.0, 0.25, -1.5, 3.0, 0.1, 0.0, -0.0, -0.75, 7.25, 1000.0, 6e-05, math.inf)
 _SMALL = (1, 2, 3, 0, 5, 7, 13, 100)
 _DATA = (*NUMBERS, *RECORDS, "bool", "enum")
+_STORED = (*_DATA, "pointer")
+_MOST_NON_LOCALS = 3
 
 
 def literal(builder: Builder, type: Type) -> Literal:
@@ -41,15 +57,29 @@ def literal(builder: Builder, type: Type) -> Literal:
     return Literal(type, min(builder.pick(_SMALL), high))
 
 
+def listed_types(builder: Builder, type: Type) -> list[Type]:
+    """The items that an initialiser list gives. A long array is mostly left to its filler."""
+    wanted = item_types(type)
+    if type.zeroable and builder.chance(1 if len(wanted) > 8 else 0.15):
+        del wanted[builder.below(min(len(wanted), 4) + 1) :]
+    return wanted
+
+
 def constant(builder: Builder, type: Type) -> Expression:
-    """For a type that holds no pointer."""
+    """For a type that some storage `can_hold`."""
     if isinstance(type, Scalar | Enum):
         return literal(builder, type)
     if isinstance(type, Texture):
-        return Descriptor(type, resources.draw_image(builder.choices, type))
+        mipmapped = builder.wants("mipmaps", 1)
+        return Descriptor(type, resources.draw_image(builder.choices, type, mipmapped=mipmapped))
     if isinstance(type, Sampling):
         return Descriptor(type, resources.draw_sampler(builder.choices, type))
-    items = tuple(constant(builder, item) for item in item_types(type))
+    if isinstance(type, Pointer):
+        if not type.extent:
+            return builder.vet(Literal(type, 0))
+        buffer = Array(type.target, type.extent) if type.extent > 1 else type.target
+        return Address(type, builder.variable(buffer, "buffer", constant(builder, buffer)))
+    items = tuple(constant(builder, item) for item in listed_types(builder, type))
     return builder.vet(Construct(type, items))
 
 
@@ -88,12 +118,29 @@ def _lane(_: Builder, type: Type, __: int) -> Expression | None:
 
 
 def can_hold(storage: Storage, type: Type) -> bool:
-    if type.has_pointer:
+    passed = storage in ("argument", "buffer")
+    if not type.trivial or not all(_can_start_as(held, passed=passed) for held in type.within):
         return False
-    if storage in ("argument", "buffer"):
-        passable = not isinstance(type, Array) and type.kind != "empty struct"
-        return passable and type.trivial and has_known_layout(type)
-    return not type.has_handle and type.trivial
+    if passed:
+        whole = not isinstance(type, Array) and type.kind != "empty struct"
+        return whole and has_known_layout(type)
+    if storage == "constexpr":
+        records = [held for held in type.within if isinstance(held, Record)]
+        return not any(field.volatile for record in records for field in record.fields)
+    if storage in ("global", "shared") and isinstance(type, Array):
+        # Each element is set by a statement of its own.
+        return type.length <= 4 and not isinstance(type.element, Array)
+    return True
+
+
+def _can_start_as(type: Type, *, passed: bool) -> bool:
+    if isinstance(type, Pointer) and type.extent:
+        # All lanes get the same buffer, so none may write it.
+        shareable = type.qualifier == "const" and type.space in ("generic", "global", "constant")
+        return (
+            passed and shareable and not type.target.has_pointer and can_hold("buffer", type.target)
+        )
+    return passed or not isinstance(type, Texture | Sampling)
 
 
 def non_local(builder: Builder, type: Type, storage: Storage) -> Binding:
@@ -107,6 +154,11 @@ def non_local(builder: Builder, type: Type, storage: Storage) -> Binding:
     return builder.scope.bind(variable, writable=writable)
 
 
+def _is_crowded(builder: Builder) -> bool:
+    data = [each for each in builder.scope.globals if each.variable.type.family in _STORED]
+    return len(data) >= _MOST_NON_LOCALS
+
+
 def _stored(
     feature: str, storages: tuple[Storage, ...], families: tuple[str, ...], weight: int
 ) -> None:
@@ -115,16 +167,16 @@ def _stored(
         storage, holder = builder.pick(storages), builder.pick(list(builder.types))
         if not (reaches(holder, type, "read") and can_hold(storage, holder)):
             holder = type
-        if not can_hold(storage, holder):
+        if not can_hold(storage, holder) or (feature and _is_crowded(builder)):
             return None
         return read(builder, non_local(builder, holder, storage), type, depth)
 
 
 _stored("", ("buffer", "buffer", "argument"), ("texture", "sampler"), 8)
-_stored("kernel-arguments", ("argument", "argument", "buffer"), _DATA, 2)
-_stored("device-memory", ("device", "global"), _DATA, 1)
-_stored("constant-memory", ("constant", "constexpr", "static"), _DATA, 1)
-_stored("shared-memory", ("shared",), _DATA, 1)
+_stored("kernel-arguments", ("argument", "argument", "buffer"), _STORED, 2)
+_stored("device-memory", ("device", "global"), _STORED, 1)
+_stored("constant-memory", ("constant", "constexpr", "static"), _STORED, 1)
+_stored("shared-memory", ("shared",), _STORED, 1)
 
 
 def any_number(builder: Builder, families: tuple[str, ...]) -> Type | None:

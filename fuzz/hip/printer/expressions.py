@@ -119,8 +119,8 @@ def _is_bit_field(place: Place) -> bool:
 
 def _of_own_type(unit: Unit, place: Place, text: str) -> str:
     """A narrow bit-field promotes to int, whatever its declared type."""
-    wide = isinstance(place.type, Scalar) and place.type.bits >= 32 and place.type != INT
-    return cast(unit, place.type, text) if wide and _is_bit_field(place) else text
+    wide = _is_bit_field(place) and scalar_of(place.type).bits >= 32 and place.type != INT
+    return cast(unit, place.type, text) if wide else text
 
 
 @prints(nodes.Read)
@@ -132,7 +132,7 @@ def effect(unit: Unit, value: nodes.Assign | nodes.Increment) -> str:
     target = unit.text(value.place)
     if isinstance(value, nodes.Assign):
         return Loose(f"{tight(target)} {value.operator}= {_assigned(unit, value)}")
-    scalar = scalar_of(value.type)
+    scalar = scalar_of(value.place.type)
     if scalar.signed and promoted(scalar) == scalar:
         target = f"({tight(target)} >>= 1)"
     if value.postfix:
@@ -151,7 +151,7 @@ def _assigned(unit: Unit, assign: nodes.Assign) -> str:
     value, operator = assign.value, assign.operator
     if not operator:
         return converted(unit, value)
-    target, bit_field = scalar_of(assign.type), _is_bit_field(assign.place)
+    target, bit_field = scalar_of(assign.place.type), _is_bit_field(assign.place)
     if target.is_float or operator in "&|^":
         return unit.text(value)
     if operator in "/%":
@@ -162,7 +162,7 @@ def _assigned(unit: Unit, assign: nodes.Assign) -> str:
     working = common(INT if bit_field and target.bits == 32 else target, other)
     fits = target.bits + other.bits < 32 or (operator != "*" and max(target.bits, other.bits) < 32)
     fits = fits and not target.bit_precise
-    if isinstance(assign.type, Vector) or fits or not (working.signed or bit_field):
+    if isinstance(assign.place.type, Vector) or fits or not (working.signed or bit_field):
         return unit.text(value)
     return cast(unit, integer(working.bits, signed=False), unit.text(value))
 
@@ -267,7 +267,7 @@ def _arm(unit: Unit, select: nodes.Select, arm: Expression) -> str:
 
 def _convertible(unit: Unit, convert: Convert) -> str:
     operand = convert.operand
-    if isinstance(operand.type, Pointer):
+    if isinstance(operand.type, Pointer | Record) or isinstance(convert.type, Record):
         return unit.text(operand)
     source, target = scalar_of(operand.type), scalar_of(convert.type)
     if source.is_float == target.is_float or target == BOOL:

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
-from ..tree.nodes import Call, Function, Variable
+from ..tree.nodes import Call, Expression, Function, Variable
 from .expressions import converted
+from .guards import cast
+from .places import declaration
 from .statements import braced, lines, returning
 from .types import spell
 from .unit import Frame, Unit, prints
@@ -20,6 +22,8 @@ class _Callee:
 @prints(Call)
 def _call(unit: Unit, call: Call) -> str:
     function, values = call.function, [argument.value for argument in call.arguments]
+    if function.style == "statement expression":
+        return _in_place(unit, function, values)
     is_lambda = function.style.startswith("lambda")
     if is_lambda or (callee := unit.known.get(function)) is None:
         callee = unit.known[function] = _define(unit, function)
@@ -30,6 +34,20 @@ def _call(unit: Unit, call: Call) -> str:
     arguments = [converted(unit, value) for value in values]
     arguments += map(unit.text, callee.borrowed)
     return f"{head}({', '.join(arguments if is_lambda else [*arguments, *callee.needs])})"
+
+
+def _in_place(unit: Unit, function: Function, values: list[Expression]) -> str:
+    """The parameters are variables of the block. Nothing may jump out of it."""
+    outer = unit.frame
+    names = {parameter: unit.fresh("p") for parameter in function.parameters}
+    start = [
+        declaration(unit, *named, value) for named, value in zip(names.items(), values, strict=True)
+    ]
+    with unit.entering(Frame(visible=outer.visible | names, needs=outer.needs, jumps=())) as frame:
+        body = lines(unit, function.body)
+        if result := function.result:
+            body.append(f"{cast(unit, result.type, unit.text(result))};")
+    return f"({_joined('', [*start, *frame.opening, *body]).lstrip()})"
 
 
 def _define(unit: Unit, function: Function) -> _Callee:

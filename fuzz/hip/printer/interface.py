@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from ....corpus.launch import Block, Element, Image, Launch, Patch, Sampler
 from ....lowering.bundle import ENTRY
 from ..tree.layout import encode, layout
-from ..tree.nodes import Expression
+from ..tree.nodes import Address, Descriptor, Expression, Variable
 from ..tree.types import Type, scalar_of
+from ..tree.values import simplest
 
 _UNWRITTEN = b"\xa5"
 """Not zero, so that a lost store of zero shows."""
@@ -53,23 +54,32 @@ class Interface:
         images: dict[Image, int] = {}
         samplers: dict[Sampler, int] = {}
 
-        def patch(offset: int, resource: Image | Sampler) -> Patch:
-            if isinstance(resource, Image):
+        def pointer_to(offset: int, block: Block) -> Patch:
+            buffers.append(block)
+            return Patch(offset, "buffer", len(buffers) - 1)
+
+        def patch(offset: int, hole: Descriptor | Address) -> Patch:
+            if isinstance(hole, Address):
+                target = hole.place
+                initial = target.initial if isinstance(target, Variable) else None
+                return pointer_to(offset, constant(initial or simplest(target.type)))
+            if isinstance(resource := hole.resource, Image):
                 return Patch(offset, "image", images.setdefault(resource, len(images)))
             return Patch(offset, "sampler", samplers.setdefault(resource, len(samplers)))
+
+        def constant(value: Expression) -> Block:
+            data, holes = encode(value)
+            return Block(data, tuple(patch(offset, hole) for offset, hole in holes))
 
         for parameter in self._parameters.values():
             if isinstance(parameter, _Table):
                 scalar = scalar_of(parameter.type)
                 element = _FLOAT_ELEMENTS[scalar.bits] if scalar.is_float else "int"
-                size = layout(parameter.type).size
-                block = Block(b"".join(parameter.rows), element=element, lane_bytes=size)
+                block = Block(b"".join(parameter.rows), element=element)
             else:
-                data, descriptors = encode(parameter.value)
-                block = Block(data, tuple(patch(at, found.resource) for at, found in descriptors))
+                block = constant(parameter.value)
             if isinstance(parameter, _Table) or parameter.indirect:
-                buffers.append(block)
-                block = Block(bytes(8), (Patch(0, "buffer", len(buffers) - 1),))
+                block = Block(bytes(8), (pointer_to(0, block),))
             arguments.append(block)
         return Launch(
             ENTRY, self._lanes, tuple(arguments), tuple(buffers), tuple(images), tuple(samplers)

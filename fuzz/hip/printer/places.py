@@ -7,7 +7,7 @@ from ..tree.values import all_items, simplest
 from . import guards
 from .expressions import converted, initialiser
 from .types import base_of, short_name, spell
-from .unit import Frame, Prefixed, Unit, postfixable, prints, tight
+from .unit import Frame, Loose, Prefixed, Unit, postfixable, prints, tight
 
 _KEYWORDS = {"device": "__device__", "constant": "__constant__", "constexpr": "constexpr"}
 
@@ -120,6 +120,8 @@ def _member(unit: Unit, member: nodes.Member) -> str:
     base = unit.text(
         whole.base if isinstance(whole, nodes.Part) and _is_base_class(whole) else whole
     )
+    if member.by_pointer and not _is_base_class(whole):
+        return Loose(f"{tight(base)}.*&{spell(unit, whole.type)}::{member.name}")
     if base.startswith("*") and base[1:].isidentifier():
         return f"{base[1:]}->{member.name}"
     return f"{postfixable(base)}.{member.name}"

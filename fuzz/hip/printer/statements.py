@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from ..tree import nodes
 from ..tree.nodes import Body, Expression, Literal, Read, Variable
-from ..tree.types import VOID, Array
+from ..tree.types import VOID, Array, Type
 from ..tree.values import simplest
 from . import guards
 from .expressions import converted, discarded
@@ -79,7 +79,7 @@ def returning(unit: Unit, value: Expression | None) -> str:
 
 @prints(nodes.Return)
 def _return(unit: Unit, statement: nodes.Return) -> list[str]:
-    return [returning(unit, statement.value)]
+    return [returning(unit, statement.value)] if "return" in unit.frame.jumps else []
 
 
 @prints(nodes.If)
@@ -91,14 +91,21 @@ def _if(unit: Unit, statement: nodes.If) -> list[str]:
     return [*braced(head, then)[:-1], *braced("} else", otherwise)]
 
 
+def _label(unit: Unit, arm: nodes.Arm, type: Type) -> str:
+    if arm.label is None:
+        return "default:"
+    ends = dict.fromkeys((arm.label, arm.label + arm.more))
+    return f"case {' ... '.join(converted(unit, Literal(type, end)) for end in ends)}:"
+
+
 @prints(nodes.Switch)
 def _switch(unit: Unit, switch: nodes.Switch) -> list[str]:
     head, arms = f"switch ({unit.text(switch.value)})", []
     for arm in switch.arms:
         if isinstance(arm, nodes.Arm):
-            label = None if arm.label is None else Literal(switch.value.type, arm.label)
-            start = f"case {converted(unit, label)}:" if label else "default:"
-            arms += _headed(start, _scope(unit, arm.body, ("break;",)))
+            arms += _headed(
+                _label(unit, arm, switch.value.type), _scope(unit, arm.body, ("break;",))
+            )
         else:
             arms += braced("", _scope(unit, (arm,), ("break;",)))
     return braced(head, arms)
@@ -129,12 +136,20 @@ def _loop(unit: Unit, loop: nodes.Loop) -> list[str]:
 @prints(nodes.Each)
 def _each(unit: Unit, each: nodes.Each) -> list[str]:
     name = unit.fresh("v")
-    head = f"for ({spell(unit, each.variable.type, name)} : {unit.text(each.array)})"
+    declared, array = spell(unit, each.variable.type, name), unit.text(each.array)
+    head = f"for ({declared} : {array})"
+    if each.by_pointer:
+        assert isinstance(each.array.type, Array)
+        end, length = unit.fresh("end"), each.array.type.length
+        head = f"for (auto {name} = {array}, {end} = {name} + {length}; {name} != {end}; {name}++)"
     return _headed(head, _scope(unit, each.body, ("break;", "continue;"), {each.variable: name}))
 
 
 @prints(nodes.Block)
 def _block(unit: Unit, block: nodes.Block) -> list[str]:
+    if block.heads:
+        declared, head, *rest = _scope(unit, block.body)
+        return [head.replace("(", f"({declared} ", 1), *rest]
     jump = f"goto done{block.label};"
     body = braced("", _scope(unit, block.body, (jump,)))
     return [*body, f"done{block.label}:;"] if any(jump in line for line in body) else body

@@ -49,7 +49,10 @@ def _spell_pointer(unit: Unit, type: Pointer, declarator: str) -> str:
     if type.space != "generic":
         unit.portable = False
         qualifier += f" __attribute__((address_space({_SPACES[type.space]})))"
-    return spell(unit, type.target, "*&"[type.reference] + declarator, qualifier.strip())
+    declarator = "*&"[type.reference] + declarator
+    if isinstance(type.target, Array):
+        declarator = f"({declarator})"
+    return spell(unit, type.target, declarator, qualifier.strip())
 
 
 def _declare(unit: Unit, type: Type) -> str:
@@ -76,7 +79,7 @@ def _record(unit: Unit, record: Record) -> str:
             (*others[: record.rotation], *fields[:1], *others[record.rotation :]),
             "union @",
         )
-    elif record.flavour == "packed struct":
+    elif record.packed:
         head = "struct __attribute__((packed)) @"
     elif record.alignment:
         head = f"struct alignas({record.alignment}) @"
@@ -94,7 +97,7 @@ def base_of(record: Record) -> Field | None:
 
 
 def _field(unit: Unit, record: Record, field: Field) -> str:
-    text = spell(unit, field.type, field.name)
+    text = spell(unit, field.type, field.name, "volatile" * field.volatile)
     if field.bits:
         return f"{text} : {field.bits};"
     if record.flavour == "struct with default initialisers" and field.type.zeroable:
@@ -125,6 +128,9 @@ def _methods(unit: Unit, record: Record) -> list[str]:
     if record.flavour == "class with a copy constructor":
         copies = [f"{f.name}(other.{f.name})" for f in fields]
         methods.append(method("@(const @ &other)", copies, 0x100))
+        steps = "".join(f"{f.name} = other.{f.name}; " for f in fields)
+        assignment = method("@ &operator=(const @ &other)", [], 0x1000)
+        methods.append(assignment.removesuffix("}") + f"{steps}return *this; }}")
     return methods
 
 

@@ -40,7 +40,7 @@ class Frame:
     """Declarations that go before the body."""
     adopted: dict[Variable, str] = field(default_factory=dict)
     """Variables that no statement in scope declares."""
-    jumps: tuple[str, ...] = ()
+    jumps: tuple[str, ...] = ("return",)
     """The jump statements that have somewhere to go."""
     constants: dict[str, int] | None = None
     """The values of a template's parameters. None in any other function."""

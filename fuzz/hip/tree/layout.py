@@ -4,11 +4,11 @@ import struct
 from functools import lru_cache
 from typing import NamedTuple
 
-from .nodes import Construct, Descriptor, Expression, Literal
+from .nodes import Address, Construct, Descriptor, Expression, Literal
 from .types import BOOL, Array, Pointer, Record, Sampling, Texture, Type, Vector, scalar_of
 from .values import all_items
 
-FLOAT_CODES = {16: "<e", 32: "<f", 64: "<d"}
+_FLOAT_CODES = {16: "<e", 32: "<f", 64: "<d"}
 
 
 class Layout(NamedTuple):
@@ -52,10 +52,11 @@ def _record_layout(record: Record) -> Layout:
     end, alignment, offsets = 0, record.alignment or 1, []
     for field in record.fields:
         size, needed, _ = layout(field.type)
-        if record.flavour == "packed struct":
+        if record.packed:
             needed = 1
         offset = 0 if record.flavour == "union" else end
-        if not field.bits or offset % (8 * size) + field.bits > 8 * size:
+        straddles = offset % (8 * size) + field.bits > 8 * size and not record.packed
+        if straddles or not field.bits:
             offset = _round_up(offset, 8 * needed)
         offsets.append(offset)
         end = max(end, offset + (field.bits or 8 * size))
@@ -86,13 +87,13 @@ def is_plain_number(type: Type) -> bool:
     return type.kind in ("bool", "narrow integer", "integer", "long integer", "half", "float")
 
 
-def encode(value: Expression) -> tuple[bytes, list[tuple[int, Descriptor]]]:
-    """The bytes of a constant, and the offset of each descriptor that a device must fill in."""
-    descriptors: list[tuple[int, Descriptor]] = []
+def encode(value: Expression) -> tuple[bytes, list[tuple[int, Descriptor | Address]]]:
+    """The bytes of a constant, and the offset of each part that a device must fill in."""
+    holes: list[tuple[int, Descriptor | Address]] = []
 
     def bits(part: Expression, offset: int, width: int = 0) -> int:
-        if isinstance(part, Descriptor):
-            descriptors.append((offset // 8, part))
+        if isinstance(part, Descriptor | Address):
+            holes.append((offset // 8, part))
             return 0
         if isinstance(part, Construct):
             fields = part.type.fields if isinstance(part.type, Record) else None
@@ -102,11 +103,16 @@ def encode(value: Expression) -> tuple[bytes, list[tuple[int, Descriptor]]]:
                 for index, (item, start) in enumerate(places)
             )
         assert isinstance(part, Literal)
-        scalar = scalar_of(part.type)
-        if scalar.is_float:
-            packed = struct.pack(FLOAT_CODES[scalar.bits], part.value)
-            return int.from_bytes(packed, "little") << offset
-        width = width or (8 * layout(scalar).size if scalar.is_integer else 1)
-        return (int(part.value) % (1 << width)) << offset
+        return _literal_bits(part, width) << offset
 
-    return bits(value, 0).to_bytes(layout(value.type).size, "little"), descriptors
+    return bits(value, 0).to_bytes(layout(value.type).size, "little"), holes
+
+
+def _literal_bits(literal: Literal, width: int) -> int:
+    size = layout(literal.type).size
+    if isinstance(literal.type, Pointer):
+        return 0xFFFFFFFF if size == 4 else 0  # offset 0 is a real place in LDS and in scratch
+    scalar = scalar_of(literal.type)
+    if scalar.is_float:
+        return int.from_bytes(struct.pack(_FLOAT_CODES[scalar.bits], literal.value), "little")
+    return int(literal.value) % (1 << (width or (8 * size if scalar.is_integer else 1)))

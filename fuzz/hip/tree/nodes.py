@@ -21,7 +21,7 @@ from ....corpus.case import Depth
 from ....corpus.launch import Image, Sampler
 from ....lowering.catalog import Builtin
 from ... import trees
-from .types import UINT, VOID, Array, Pointer, Qualifier, Record, Type, Vector
+from .types import INT, UINT, VOID, Array, Field, Pointer, Qualifier, Record, Type, Vector
 
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 
@@ -37,7 +37,13 @@ Storage = OneOf[
     "shared",  # one for each lane, in __shared__ memory
 ]
 FunctionStyle = OneOf[
-    "function", "noinline function", "template", "method", "lambda", "lambda by reference"
+    "function",
+    "noinline function",
+    "template",
+    "method",
+    "lambda",
+    "lambda by reference",
+    "statement expression",
 ]
 LoopStyle = OneOf["for", "while", "do", "goto"]
 CastStyle = OneOf["cast", "implicit", "static_cast", "bit_cast"]
@@ -46,6 +52,13 @@ CastStyle = OneOf["cast", "implicit", "static_cast", "bit_cast"]
 def _mixing(result: Type, *operands: Type) -> str:
     splats = isinstance(result, Vector) and any(operand != result for operand in operands)
     return " with a scalar" if splats else ""
+
+
+def _indexed(node: "Node", index: "Expression | None", trait: str) -> str:
+    """Where an index is no plain int, its type matters more than what it counts in."""
+    if index is None or index.type == INT:
+        return trait
+    return f"{node.construct} of {node.subject.family} by {index.type.kind}"
 
 
 class Node(trees.Node, frozen=True):
@@ -139,11 +152,24 @@ class Part(Place, frozen=True):
 
 class Member(Part, frozen=True):
     name: str
+    by_pointer: bool = False
+
+    @property
+    def field(self) -> Field:
+        assert isinstance(self.base.type, Record)
+        return self.base.type.field(self.name)
 
     @property
     def bits(self) -> int:
-        assert isinstance(self.base.type, Record)
-        return self.base.type.field(self.name).bits
+        return self.field.bits
+
+    @property
+    def volatile(self) -> bool:
+        return self.field.volatile
+
+    @property
+    def construct(self) -> str:
+        return "pointer to member" if self.by_pointer else "member"
 
     @property
     def access(self) -> str:
@@ -158,6 +184,10 @@ class Element(Part, frozen=True):
     @property
     def construct(self) -> str:
         return "temporary subscript" if isinstance(self.base, Temporary) else "subscript"
+
+    @property
+    def trait(self) -> str:
+        return _indexed(self, self.index, super().trait)
 
     @property
     def access(self) -> str:
@@ -189,6 +219,10 @@ class Pointee(Place, frozen=True):
     @property
     def construct(self) -> str:
         return "dereference"
+
+    @property
+    def trait(self) -> str:
+        return _indexed(self, self.index, super().trait)
 
     @property
     def subject(self) -> Type:
@@ -227,7 +261,7 @@ class Descriptor(Expression, frozen=True):
 
 
 class Access(Expression, frozen=True):
-    """An expression that reads or writes a place."""
+    """An expression that reads or writes a place. If its type is a reference it gives the place."""
 
     place: Place
 
@@ -237,7 +271,8 @@ class Access(Expression, frozen=True):
 
     @property
     def construct(self) -> str:
-        return f"{'volatile ' if self.place.volatile else ''}{self.place.access}{self.verb}"
+        action = f"{'volatile ' if self.place.volatile else ''}{self.place.access}{self.verb}"
+        return action if self.type == self.place.type else f"{action} as an lvalue"
 
     @property
     def subject(self) -> Type:
@@ -256,7 +291,7 @@ class Assign(Access, frozen=True):
     @property
     def verb(self) -> str:
         if self.operator in ("<<", ">>"):
-            return f"shift assignment{_mixing(self.type, self.value.type)}"
+            return f"shift assignment{_mixing(self.place.type, self.value.type)}"
         return "compound assignment" if self.operator else "assignment"
 
 
@@ -291,6 +326,10 @@ class Offset(Expression, frozen=True):
     @property
     def construct(self) -> str:
         return "pointer arithmetic"
+
+    @property
+    def trait(self) -> str:
+        return _indexed(self, self.index, super().trait)
 
 
 class Distance(Expression, frozen=True):
@@ -492,10 +531,12 @@ class Arm(Statement, frozen=True):
 
     label: int | None
     body: Body
+    more: int = 0
+    """How many of the following values it takes too."""
 
     @property
     def construct(self) -> str:
-        return "default" if self.label is None else "case"
+        return "default" if self.label is None else "case range" if self.more else "case"
 
 
 class Switch(Valued, frozen=True):
@@ -515,15 +556,20 @@ class Loop(Valued, frozen=True):
 
 
 class Each(Statement, frozen=True):
-    """A range-based for. The variable is an element, or a reference to one."""
+    """A loop over an array. The variable is an element, or a reference or a pointer to one."""
 
     variable: Variable
     array: Place
     body: Body
 
     @property
+    def by_pointer(self) -> bool:
+        type = self.variable.type
+        return type.family == "pointer" and type not in self.array.type.parts
+
+    @property
     def construct(self) -> str:
-        return "range-based for"
+        return "pointer loop" if self.by_pointer else "range-based for"
 
     @property
     def subject(self) -> Type:
@@ -534,6 +580,21 @@ class Block(Statement, frozen=True):
     body: Body
     label: int = 0
     """A goto with this label leaves the block."""
+
+    @property
+    def heads(self) -> bool:
+        """Whether it is one declaration that can go into the head of one `if` or `switch`."""
+        if len(self.body) != 2 or self.label:
+            return False
+        return isinstance(self.body[0], Declare) and isinstance(self.body[1], If | Switch)
+
+    @property
+    def construct(self) -> str:
+        return "init-statement" if self.heads else "block"
+
+    @property
+    def subject(self) -> Type:
+        return self.body[0].subject if self.heads else VOID
 
 
 class Jump(Statement, frozen=True):

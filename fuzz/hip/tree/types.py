@@ -19,6 +19,7 @@ Flavour = Literal[
     "packed struct",
     "over-aligned struct",
     "bit-field struct",
+    "packed bit-field struct",
     "derived struct",  # the first field is a record, and stands for the base class
     "struct with default initialisers",
     "class with a constructor",
@@ -157,6 +158,7 @@ class Field(Struct, frozen=True, cache_hash=True):
     """The width of a bit-field."""
     default: int = 0
     """What a default initialiser or constructor gives a scalar."""
+    volatile: bool = False
 
 
 class Record(Type, frozen=True):
@@ -174,6 +176,10 @@ class Record(Type, frozen=True):
     @property
     def runs_code(self) -> bool:
         return self.flavour.startswith(("class", "struct with"))
+
+    @property
+    def packed(self) -> bool:
+        return self.flavour.startswith("packed")
 
     @property
     def initialised(self) -> tuple[Field, ...]:

@@ -103,7 +103,7 @@ def intrinsic(terms: Terms, operation: Operation, result: Type, operands: tuple[
                 return folded
         elif "sub" not in name:
             operands = right, left
-    if name.startswith(("fshl.i", "fshr.i")):
+    elif name.startswith(("fshl.i", "fshr.i")):
         operands = (*operands[:2], _rotation(operands[2]))
     return terms.value("operation", result.bits, operation, operands)
 

@@ -260,7 +260,8 @@ class Machine(Memory):
             for operand in phi.operands[::2]:
                 at += 1 + (operand is None)
                 incoming[names[at]] = operand, at - 1
-            state.cells[names[start]] = self._operand(*incoming[label], frame)
+            operand, at = incoming[label]
+            state.cells[names[start]] = self._operand(operand, at, frame)
         self._wait(state, target, pending)
 
     def _wait(self, state: State, target: str, pending: Pending) -> None:

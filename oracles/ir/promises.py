@@ -193,7 +193,7 @@ def lost_volatile(classic: Machine, cir: Machine) -> Symptom | None:
 
 def _volatile_bits(machine: Machine) -> dict[str, float]:
     """Weighed by their guards, since one path may share a block that the other repeats."""
-    totals = dict.fromkeys(("load", "store", "copy"), 0.0)
+    totals = {"load": 0.0, "store": 0.0, "copy": 0.0}
     for guard, access in machine.volatiles:
         totals[access.volatile] += access.bits * likelihood(guard)
     return totals

@@ -51,7 +51,9 @@ def illegal_calls(builtin: Builtin, target: str) -> Iterator[Call]:
         "dmask": [mask for mask in range(-1, 17) if mask not in builtin.dmasks],
         "texfailctrl": [value for value in range(5) if value not in builtin.texfailctrls(target)],
         "cachepolicy": [value for value in (8, 1 << 20) if value not in cache_policies(target)],
-    } | ({"unorm": []} if builtin.samples else {})
+    }
+    if builtin.samples:
+        wrong["unorm"] = []
     for role, values in wrong.items():
         for value in (*values, VARIABLE):
             yield plain._replace(**{role: value})
@@ -104,7 +106,9 @@ def expected_calls(source: str) -> list[TracedCall]:
     parameters = header[1].split(", ") if header else []
     places = {text.rpartition(" ")[2]: f"${at}" for at, text in enumerate(parameters)}
     return [
-        TracedCall(_BY_NAME[name].intrinsic, tuple(places.get(x, x) for x in operands.split(", ")))
+        TracedCall(
+            _BY_NAME[name].intrinsic, tuple(places.get(x) or x for x in operands.split(", "))
+        )
         for name, operands in _CALL.findall(source)
         if name in _BY_NAME
     ]

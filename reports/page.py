@@ -70,7 +70,7 @@ def _finding(row: Row, detailed: bool) -> dict[str, object]:
     case = record.case
     facts = {
         "Options": " ".join((case.target, *case.flags)).strip(),
-        "Seed": "" if case.seed is None else str(case.seed),
+        "Case seed": "" if case.seed is None else str(case.seed),
         "File": case.origin,
         "Function": "" if case.generated else record.symptom.function,
         "Repro": "reduced" if record.reduced else "not reduced",

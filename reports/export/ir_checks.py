@@ -22,6 +22,7 @@ Lines = Sequence[tuple[str, str]]
 TRAIL_LIMIT = 8
 _SPELLING = re.compile(r"phi|br|switch|ret|unreachable|alloca|addrspacecast|freeze|call|load")
 _BOOKKEEPING = re.compile(r"llvm\.(lifetime|mem|assume|dbg|experimental|invariant|stack).*")
+_COMMUTES = re.compile(r"f?(add|mul)|and|x?or|[if]cmp|select|llvm\.\w*(min|max).*")
 _MOVES = re.compile(r"load|store|getelementptr|bitcast|shufflevector|(insert|extract)\w+")
 
 
@@ -35,14 +36,14 @@ def image_checks(right: Function, wrong: Function) -> Iterator[Lines]:
 
 
 def mark_checks(right: Function, wrong: Function, blamed: str) -> Iterator[Lines]:
-    """Checks of the flags and alignments that the symptom names."""
-    named = set(re.findall(r"\w+", blamed.replace("alignment", "align")))
+    """Checks of the flags that the symptom names."""
+    named = set(re.findall(r"\w+", blamed))
     wanted, found = (
         Counter(
             instruction.pattern(mark=mark)
             for instruction in function.instructions
             for mark in sorted(instruction.marks)
-            if mark.split()[0] in named and instruction.operation != "alloca"
+            if mark in named
         )
         for function in (right, wrong)
     )
@@ -53,6 +54,14 @@ def mark_checks(right: Function, wrong: Function, blamed: str) -> Iterator[Lines
     for pattern in found:
         if pattern not in wanted:
             yield [("-NOT", pattern)]
+
+
+def alignment_checks(detail: str) -> Iterator[Lines]:
+    """Many accesses are aligned differently and harmlessly, so only those in `detail` count."""
+    for side, suffix in (("cir", "-NOT"), ("classic", "")):
+        quoted = re.search(rf"^{side}: +(?:%\S+ = )?(\w.*?, (align \d+))", detail, re.MULTILINE)
+        if quoted:
+            yield [(suffix, Instruction("", quoted[1]).pattern(mark=quoted[2]))]
 
 
 def attribute_checks(right: Function, wrong: Function, blamed: str) -> Iterator[Lines]:
@@ -77,8 +86,10 @@ def value_checks(right: Function, wrong: Function, suspects: set[str]) -> Iterat
             lines = [(_count(found[shape] + 1), instruction.pattern())]
             ranked.append(((doubt[0] + 2 * bool(found[shape]), doubt[1], 0), lines))
         elif trail := _trail(right, wrong, instruction, twins[shape]):
-            # FileCheck starts from the first match, and so a shape that repeats relies on order.
-            ranked.append(((1 + 2 * (wanted[shape] > 1), True, len(trail)), trail))
+            # Blocks may come in any order, and so may the operands of some operations.
+            fragile = wanted[shape] > 1 or _COMMUTES.fullmatch(instruction.operation)
+            plain = not instruction.operation.startswith("llvm.amdgcn.image")
+            ranked.append(((3 if fragile and plain else 1, plain, len(trail)), trail))
     for shape, instruction in reversed(twins.items()):
         if shape not in wanted and _telling(instruction):
             doubt = (_doubt(instruction) + 1, instruction.operation not in suspects)
@@ -134,7 +145,9 @@ def _telling(instruction: Instruction) -> bool:
 
 def _doubt(instruction: Instruction) -> int:
     """How freely the optimiser picks between this and other ways to the same value."""
-    return 2 if _MOVES.fullmatch(instruction.operation) else 0
+    # A scalar comparison is turned round to suit the order of the blocks.
+    steers = instruction.operation in ("icmp", "fcmp") and "<" not in instruction.shape
+    return 2 if steers or _MOVES.fullmatch(instruction.operation) else 0
 
 
 def _count(count: int) -> str:

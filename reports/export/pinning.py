@@ -76,11 +76,12 @@ def _candidates(finding: Finding, views: Callable[[View], list[str]]) -> Iterato
         return (Pin(view, [function_label(function), *lines, _END_OF_FUNCTION]) for lines in checks)
 
     blamed = symptom.signature if symptom.oracle == "ir" else ""
+    misaligned = symptom.detail if "align" in blamed else ""
     surplus: Counter[str] = Counter()
     for function, right, wrong in pairs("LLVM"):
         yield from within("LLVM", function, ir_checks.image_checks(right, wrong))
-        if "align" not in blamed:
-            yield from within("LLVM", function, ir_checks.mark_checks(right, wrong, blamed))
+        yield from within("LLVM", function, ir_checks.mark_checks(right, wrong, blamed))
+        yield from within("LLVM", function, ir_checks.alignment_checks(misaligned))
         for lines in ir_checks.attribute_checks(right, wrong, blamed):
             yield Pin("LLVM", [function_label(function), *lines])
         surplus.update(each.operation for each in right.instructions)
@@ -88,9 +89,8 @@ def _candidates(finding: Finding, views: Callable[[View], list[str]]) -> Iterato
     suspects = {operation for operation, count in surplus.items() if count}
     for function, right, wrong in pairs("OPT"):
         yield from within("OPT", function, ir_checks.mark_checks(right, wrong, blamed))
+        yield from within("OPT", function, ir_checks.alignment_checks(misaligned))
         yield from within("OPT", function, ir_checks.value_checks(right, wrong, suspects))
-    for function, right, wrong in pairs("LLVM") if "align" in blamed else ():
-        yield from within("LLVM", function, ir_checks.mark_checks(right, wrong, blamed))
 
 
 def _meets(file_check: str, pin: Pin, text: str) -> bool:

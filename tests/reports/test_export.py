@@ -33,6 +33,7 @@ WIDENED = Fault(
     r"/^define/s/, float( noundef)? %[a-z0-9]+\)/, double %wide)/;"
     r"s/store float %(2|b),/store double %wide,/",
 )
+OVERSTATES = Fault("overstates", r"s/(store volatile i32 1, .*align) 4/\1 16/")
 INVALID = Fault("invalid", "s/ret void/ret i32 0/")
 
 
@@ -79,6 +80,7 @@ def lit(folder, compiler):
         (faults.CHANGE_DMASK, SOURCE, [], "miscompile", "(i32 15, "),
         (MIXED_UP, SUBTRACTION, [], "miscompile", "[[ARG1]]"),
         (NO_VOLATILE, SOURCE, [], "ir-mismatch", "LLVM: store volatile"),
+        (OVERSTATES, SOURCE, [], "ir-mismatch", "align 16"),
         (FLUSHES, SOURCE, [], "abi", "ASM: .amdhsa_float_denorm_mode_32 3"),
         (WIDENED, SUBTRACTION, [], "abi", "ASM: .offset: 12"),
         (INVALID, SOURCE, [], "invalid-ir", "-o %t.s"),

@@ -45,5 +45,5 @@ async function fillDetail(cell, finding) {
   const { outputs, ir, commands } = await unpack(finding.bulk);
   const script = Object.entries(commands).map(([name, lines]) => [`# ${name}`, ...lines].join("\n")).join("\n");
   cell.append(...(outputs ? outputViews(outputs) : []), ...irViews(ir, finding.side));
-  if (script) cell.append(titled("Commands", el("pre", {}, script)));
+  if (script) cell.append(el("details", {}, el("summary", {}, "Commands"), el("pre", {}, script)));
 }

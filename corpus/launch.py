@@ -31,15 +31,14 @@ class Image(Struct, frozen=True, omit_defaults=True):
     """Tightly packed: level by level, then slice or layer, row and column."""
     writable: bool = False
 
-    def __post_init__(self) -> None:
-        texels = sum(
+    @property
+    def byte_size(self) -> int:
+        return _TEXEL_BYTES[self.format] * sum(
             max(1, self.width >> level)
             * max(1, self.height >> level)
             * (max(1, self.depth >> level) if self.dimension == "3d" else self.depth)
             for level in range(self.levels)
         )
-        if len(self.texels) != texels * _TEXEL_BYTES[self.format]:
-            raise ValueError("an image's texels do not match its size")
 
 
 class Sampler(Struct, frozen=True, omit_defaults=True):
@@ -85,6 +84,8 @@ class Launch(Struct, frozen=True, omit_defaults=True):
     groups: _Count = 1
 
     def __post_init__(self) -> None:
+        if any(len(image.texels) != image.byte_size for image in self.images):
+            raise ValueError("an image's texels do not match its size")
         targets = {"buffer": self.buffers, "image": self.images, "sampler": self.samplers}
         for block in self.arguments + self.buffers:
             for patch in block.patches:

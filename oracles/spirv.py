@@ -3,16 +3,27 @@
 import re
 from collections.abc import Mapping
 
+from msgspec.structs import replace
+
 from ..corpus.verdict import Kind, Symptom
 from ..lowering.process import Finished
 from ..lowering.spirv.binary import Module
-from ..lowering.spirv.paths import TRIPLE, Lowered, PathName
-from ..lowering.spirv.steps import DEDUCE, DESERIALIZE, OPTIMISE, SERIALIZE, Step
+from ..lowering.spirv.paths import STEPS, TRIPLE, Lowered, PathName
+from ..lowering.spirv.steps import (
+    CONVERT,
+    DEDUCE,
+    OPTIMISE,
+    TRANSLATE,
+    Step,
+)
 from ..lowering.spirv.types import Array, Matrix, Record
 from .diagnostics import classify, crashed, normalise
 
+EXPECTS_ERROR = re.compile(r"//\s*expected-error")
+"""Marks an ill-typed module, as in MLIR's own tests."""
+
 DEDUCING = "spirv-update-vce: "
-ACCEPTING = "accepts ill-typed IR: "
+_ACCEPTING = "accepts ill-typed IR: "
 SELECT_RULE = "deduces a version before 1.4 for Select on a composite"
 _BACK_END = "llc: "
 _LOST = "loses a function or changes its type"
@@ -21,44 +32,70 @@ FOUND_LATE = (_BACK_END, _LOST)
 
 _ERROR = re.compile(r"\berror: (.*)")
 _NOT_IMPLEMENTED = re.compile(
-    r"failed to legalize operation '[\w.]+'|.*\b(unimplemented|unhandled|unsupported|not supported).*",
+    r"failed to legalize operation '[\w.]+'"
+    r"|.*\b(unimplemented|unhandled|unsupported|not supported).*",
     re.IGNORECASE,
 )
 _UNSOUND_IR = re.compile(r"'[\w.]+' op |: note: see current operation")
 _PARTICULARS = re.compile(
-    r"'?\d+\[%[^]]*\]'?|(, but (got|found|provided)|\. OpSampledImage Result| id:| \(id:).*|\('[^)]*'\)"
+    r"'?\d+\[%[^]]*\]'?| ?\(\d+\)|\('[^)]*'\)|(?<='llvm\.)cond_|(?<=integer) element(?= types)"
+    r"|(, but (got|found|provided)| or LLVM dialect|\. OpSampledImage Result| id:|: '\w+' vs\.).*"
 )
-_BROKEN_ENCODING = re.compile(
-    r"Id is 0|End of input|Invalid (instruction|opcode)|Duplicate non-aggregate|OpPhi|dominate"
-    r"|has not been defined|have not been defined|defined more than once"
+_MALFORMED = re.compile(
+    r"Id is 0|End of input|Invalid (instruction|opcode)|cannot be a type|not been defined"
+    r"|defined more than once|must be the id of an OpLabel|must be IDs of OpLabel"
 )
+"""Words out of place draw any of these, so they say little about the cause."""
+_NEVER_THE_AUTHORS = re.compile(_MALFORMED.pattern + "|Duplicate non-aggregate|OpPhi|dominate")
 """What the validator can say that no module that passes MLIR's verifier is itself to blame for."""
 
 
+def path_of(symptom: Symptom) -> PathName:
+    if symptom.signature.startswith(DEDUCING):
+        return "update-vce"
+    return next((path for path in STEPS if path == symptom.side), "direct")
+
+
 def refusal(paths: Mapping[PathName, Lowered]) -> str | None:
-    """Why a source gives the paths nothing to answer for: MLIR's parser or verifier refuses it."""
-    stops = [paths[path].stopped for path in ("direct", "passes") if path in paths]
-    if len(stops) < 2 or not stops[0] or not stops[1] or stops[1][0] != OPTIMISE:
+    """Why the paths have nothing to answer for: neither tool will read the source."""
+    serializing, optimising = (
+        paths[x].stopped if x in paths else None for x in ("direct", "passes")
+    )
+    if not serializing or not optimising or optimising[0] != OPTIMISE:
         return None
-    error = _first_error(stops[0][1])
-    return error if error == _first_error(stops[1][1]) else None
+    error = _first_error(optimising[1]) and _first_error(serializing[1])
+    return error and _general(error)
 
 
 def authors_fault(direct: Lowered) -> str | None:
-    """MLIR does not check all of SPIR-V's rules, and a hand-written module may break the others."""
-    if direct.stopped and "vce_triple" in direct.stopped[1].stderr.partition("note: ")[0]:
-        return "the module does not say what it requires"
-    if direct.invalid and not _BROKEN_ENCODING.search(direct.invalid):
+    """MLIR checks only some of SPIR-V's rules, and a hand-written module may break the others."""
+    if direct.stopped and (error := _first_error(direct.stopped[1])):
+        return _general(error)
+    if direct.invalid and not _NEVER_THE_AUTHORS.search(direct.invalid):
         return _general(direct.invalid)
     return None
+
+
+def judge_regardless(path: PathName, lowered: Lowered) -> Symptom | None:
+    """What is a fault even where the module is not valid SPIR-V, since MLIR's verifier took it."""
+    symptom = judge(path, lowered)
+    within_mlir = lowered.stopped and lowered.stopped[0] in (OPTIMISE, CONVERT, TRANSLATE)
+    return symptom if within_mlir or (symptom and symptom.kind in ("crash", "hang")) else None
 
 
 def judge(path: PathName, lowered: Lowered) -> Symptom | None:
     """What stopped a path, for a module that is known to be valid."""
     if lowered.stopped:
         kind, signature, detail = _stoppage(*lowered.stopped, rewritten=bool(lowered.text))
+    elif _MALFORMED.search(lowered.invalid):
+        symptom = _symptom(path, "invalid-ir", "a malformed binary", lowered.invalid)
+        return replace(symptom, names_cause=False)
     elif lowered.invalid:
-        kind, signature, detail = "invalid-ir", _general(lowered.invalid), lowered.invalid
+        kind, signature, detail = (
+            "invalid-ir",
+            f"spirv-val: {_general(lowered.invalid)}",
+            lowered.invalid,
+        )
     else:
         return None
     return _symptom(path, kind, signature, detail)
@@ -69,9 +106,9 @@ def judge_ill_typed(direct: Lowered) -> Symptom | None:
     if direct.stopped and _first_error(direct.stopped[1]):
         return None
     if direct.invalid:
-        operation = re.search(r"\bOp\w+", direct.invalid.partition("\n")[2])
-        signature = f"{ACCEPTING}{operation[0] if operation else ''}: {_general(direct.invalid)}"
-        return _symptom("direct", "invalid-ir", signature, direct.invalid)
+        return _symptom(
+            "direct", "invalid-ir", _ACCEPTING + _general(direct.invalid), direct.invalid
+        )
     return judge("direct", direct)
 
 
@@ -107,16 +144,18 @@ def _symptom(path: PathName, kind: Kind, signature: str, detail: str) -> Symptom
 
 
 def _stoppage(step: Step, call: Finished, *, rewritten: bool) -> tuple[Kind, str, str]:
-    kind, signature, detail = classify(call)
+    _, signature, detail = classify(call)
     error = _first_error(call)
+    if crashed(call) or call.timed_out:
+        return ("hang" if call.timed_out else "crash"), signature, detail.strip()
     if not error:
-        return ("crash" if crashed(call) and kind != "hang" else kind), signature, detail.strip()
+        # LLVM's own verifier speaks without saying "error".
+        complaint = _general(call.stderr.strip()) or "stops with no result and no diagnostic"
+        return "invalid-ir" if step == TRANSLATE else "reject", complaint, detail.strip()
     if missing := _NOT_IMPLEMENTED.match(error):
         return "nyi", normalise(missing[0]), detail.strip()
     # A step that reads what another step wrote, and cannot, has been handed invalid IR.
-    unsound = _UNSOUND_IR.search(call.stderr) or (
-        rewritten and step not in (SERIALIZE, DESERIALIZE)
-    )
+    unsound = rewritten or _UNSOUND_IR.search(call.stderr)
     return ("invalid-ir" if unsound else "reject"), _general(error), detail.strip()
 
 

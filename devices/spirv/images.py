@@ -28,9 +28,10 @@ class Images:
 
     def apply(self, name: str, operands: Sequence[Value], form: int = 0) -> Value:
         """`form` tells apart the lists of optional operands that an operation can have."""
+        observed(operands[0])
         match name, operands:
             case "SampledImage", _:
-                return tuple(operands)
+                return tuple(map(observed, operands))
             case "Image", [(image, _)]:
                 return image
             case "ImageSampleExplicitLod", [(image, _), *_]:

@@ -5,6 +5,7 @@ counts against MLIR only if it is there in the binaries too, as this reads them.
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import product
 
 from ...corpus.launch import Launch, Outputs
@@ -30,6 +31,9 @@ _IGNORED = frozenset({"SelectionMerge", "LoopMerge", "Line"})
 _IDS_BEFORE_LITERALS = {"CompositeExtract": 1, "CompositeInsert": 2, "VectorShuffle": 2}
 _IDS_BEFORE_MASK = {"ImageSampleExplicitLod": 2, "ImageFetch": 2, "ImageRead": 2, "ImageWrite": 3}
 _LOD = 2
+_LOGICAL = 0
+
+_parsed = lru_cache(maxsize=4)(Module)
 
 
 class _Endless(Exception):
@@ -39,7 +43,7 @@ class _Endless(Exception):
 def interpret(binary: bytes, launch: Launch, steps: int = STEP_LIMIT) -> Outputs:
     """The outputs of one workgroup. A `fault` is undefined behaviour."""
     try:
-        return _Run(Module(binary), launch, steps).outputs()
+        return _Run(_parsed(binary), launch, steps).outputs()
     except Undefined as error:
         return Outputs("fault", str(error))
     except Unsupported as error:
@@ -60,8 +64,10 @@ class _Run:
         for type_ in module.types.values():
             if _components(type_) > COMPONENT_LIMIT:
                 raise Unsupported("values as large as these")
-            if type_ == Opaque("float"):
-                raise Unsupported("floats that are not IEEE's")
+            if isinstance(type_, Opaque) and type_.name not in ("void", "function", "sampler"):
+                raise Unsupported("one of the module's types")
+        if module.declared("MemoryModel")[0][0] != _LOGICAL:
+            raise Unsupported("physical addresses")
         for name, operands in module.declarations:
             if "Constant" in name or name == "Undef":
                 self._constant(name.removeprefix("Spec"), *operands)
@@ -180,7 +186,7 @@ class _Run:
             raise Undefined("it reaches OpUnreachable")
         if name in ("Store", "CopyMemory"):
             target, source = (self._get(values, each) for each in operands[:2])
-            target.store(source if name == "Store" else source.load())
+            observed(target).store(source if name == "Store" else observed(source).load())
         elif name == "ImageWrite":
             self._image(name, operands, values)
         elif name.isdecimal() or len(operands) < 2:
@@ -194,9 +200,9 @@ class _Run:
         if name == "Variable":
             return self._variable(values, type_, ids[1:])
         if name == "Load":
-            return self._get(values, ids[0]).load()
+            return observed(self._get(values, ids[0])).load()
         if name.endswith("AccessChain"):
-            place = self._get(values, ids[0])
+            place = observed(self._get(values, ids[0]))
             for index in ids[1:]:
                 place = place.part(self._get(values, index))
             return place

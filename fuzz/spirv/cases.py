@@ -3,7 +3,7 @@
 import re
 
 from ...corpus.case import Case
-from ..hip.tree.walk import walk
+from ..trees import walk
 from .evaluator import evaluate
 from .features import features_of
 from .printer import print_module
@@ -12,30 +12,25 @@ from .tree import Program
 ILL_TYPED = "// expected-error: this module is ill-typed, and must get a diagnostic\n"
 
 _SPLIT = re.compile(r"^\s*// -----\s*$", re.MULTILINE)
+_WRAPPED = re.compile(r"^module\b.*\{\n(\s*spirv\.module\b(?s:.*))^\}", re.MULTILINE)
+"""A builtin module round the SPIR-V one, as mlir-opt prints it."""
 _COMMENT = re.compile(r"//.*")
 
 
 def to_case(program: Program) -> Case:
     source = print_module(program.module)
-    if not program.lanes:
-        return Case(
-            family="spirv",
-            source=ILL_TYPED + source,
-            depth="ir",
-            generated=True,
-            seed=program.seed,
-            features=("ill-typed",),
-        )
-    evaluation = evaluate(program)
     features = {feature for node in set(walk(program.module)) for feature in features_of(node)}
+    evaluation = evaluate(program) if program.lanes else None
+    expected = evaluation and evaluation.expected
     return Case(
         family="spirv",
-        source=source,
-        launches=(evaluation.launch,),
-        expected=(expected,) if (expected := evaluation.expected) else (),
+        source=ILL_TYPED + source if program.ill_typed else source,
+        depth="run" if evaluation else "ir",
+        launches=(evaluation.launch,) if evaluation else (),
+        expected=(expected,) if expected else (),
         generated=True,
         seed=program.seed,
-        features=tuple(sorted(features)),
+        features=("ill-typed",) if program.ill_typed else tuple(sorted(features)),
     )
 
 
@@ -43,4 +38,6 @@ def read_cases(source: str, origin: str) -> list[Case]:
     """One for each part of a file that is split as MLIR's own tests are."""
     parts = _SPLIT.split(source.removeprefix("\ufeff").replace("\r\n", "\n"))
     filled = [part for part in parts if _COMMENT.sub("", part).strip()] or parts[:1]
-    return [Case(family="spirv", source=part, origin=origin) for part in filled]
+    return [
+        Case(family="spirv", source=_WRAPPED.sub(r"\1", part), origin=origin) for part in filled
+    ]

@@ -14,6 +14,7 @@ from .tree import Body, Expr, Function, Jump, Leave, Let, Loop, Module, Program,
 TRIP_LIMIT = 8
 _FORMS = {"Lod": 2, "Grad": 4}
 
+Lanes = tuple[tuple[Hashable, ...], ...]
 Names = dict[object, Value]
 
 
@@ -24,14 +25,14 @@ class _Returned(Exception):
 class Evaluation:
     """Raises `Undefined` unless the program is fully defined on each of its lanes."""
 
-    def __init__(self, program: Program) -> None:
-        self._functions = {each.name: each for each in program.module.functions}
-        entry = program.module.functions[-1]
+    def __init__(self, module: Module, lanes: Lanes) -> None:
+        self._functions = {each.name: each for each in module.functions}
+        entry = module.functions[-1]
         assert entry.result
-        resources = globals_of(program.module)
+        resources = globals_of(module)
         bound = [each.data[1] for each in resources if isinstance(each.data, tuple)]
         parameters = [scalar_of(each.type) for each in entry.parameters]
-        self.launch: Launch = function_launch(entry.name, parameters, program.lanes, bound)
+        self.launch: Launch = function_launch(entry.name, parameters, lanes, bound)
         self.seen: dict[Expr, Value] = {}
         """The last value that each expression had."""
         self._images = Images(self.launch)
@@ -39,7 +40,7 @@ class Evaluation:
             alike = [isinstance(each, Sampler) for each in bound[: at + 1]]
             self.seen[resource] = Variable([alike.count(alike[-1]) - 1])
         self._result_type: Scalar = scalar_of(entry.result.type)
-        self._results = [[observed(self._call(entry, lane))] for lane in program.lanes]
+        self._results = [[observed(self._call(entry, lane))] for lane in lanes]
 
     @property
     def expected(self) -> Outputs | None:
@@ -140,11 +141,9 @@ class Evaluation:
         return compute(expr.op, expr.type, first, values, indices)
 
 
-@lru_cache(maxsize=128)
-def _evaluate(module: Module, lanes: tuple[tuple[Hashable, ...], ...]) -> Evaluation:
-    return Evaluation(Program(module, lanes))
+_evaluation = lru_cache(maxsize=128)(Evaluation)
 
 
 def evaluate(program: Program) -> Evaluation:
     """Remembered for a while: a program is checked when it is made, and again when printed."""
-    return _evaluate(program.module, program.lanes)
+    return _evaluation(program.module, program.lanes)

@@ -17,18 +17,17 @@ from ...devices.vulkan import Vulkan
 from ...lowering.process import Finished
 from ...lowering.spirv.binary import Function, Module
 from ...lowering.spirv.harness import ENTRY, with_entry_point
-from ...lowering.spirv.paths import STEPS, TRIPLE, Lowered, PathName, lower
+from ...lowering.spirv.paths import STEPS, TRIPLE, Lowered, PathName, lower, pipeline
 from ...lowering.spirv.toolchain import Mlir
 from ...lowering.spirv.types import scalar_of
 from ...lowering.spirv.validator import VULKAN, validate
 from ...oracles import spirv as oracle
 from ...oracles.diagnostics import normalise
-from .features import IMAGE_FEATURES
+from .features import INCONVERTIBLE
 from .trial import Trial
-from .user_inputs import launches_for
+from .user_inputs import fits, launches_for
 
 _BINARY_PATHS: tuple[PathName, ...] = ("direct", "roundtrip", "passes")
-_EXPECTS_ERROR = re.compile(r"//\s*expected-error")
 
 
 class Rig(NamedTuple):
@@ -69,33 +68,12 @@ def examine(rig: Rig, cases: Sequence[Case], focus: Symptom | None) -> list[Verd
     return [_verdict(member, alone=len(cases) == 1) for member in members]
 
 
-def commands_for(path: PathName) -> list[str]:
-    """Shell lines that take `repro.mlir` down a path."""
-    first, *rest = map(str, STEPS[path])
-    if path == "llvm":
-        # Flatten the module that the conversion nests, which the translation would pass over.
-        rest.insert(0, "sed '/^  module/d; /^  }$/d'")
-    elif path == "update-vce":
-        return [f"{first} repro.mlir  # with its requirements as its spirv.target_env"]
-    else:
-        rest.append("spirv-val")
-    return [" | ".join([f"{first} repro.mlir", *rest])]
-
-
 def _paths_for(case: Case, focus: Symptom | None) -> list[PathName]:
-    if _EXPECTS_ERROR.search(case.source):
+    if oracle.EXPECTS_ERROR.search(case.source):
         return ["direct"]
     if focus and case.generated:
-        deducing = focus.signature.startswith(oracle.DEDUCING)
-        return [
-            path for path in STEPS if path in ("direct", "update-vce" if deducing else focus.side)
-        ]
-    left_out = set()
-    if IMAGE_FEATURES.intersection(case.features):
-        left_out.add("llvm")
-    if not TRIPLE.search(case.source):
-        left_out.add("update-vce")
-    return [path for path in STEPS if path not in left_out]
+        return ["direct", oracle.path_of(focus)]
+    return [path for path in STEPS if path != "update-vce" or TRIPLE.search(case.source)]
 
 
 def _judge_compiles(member: _Member) -> None:
@@ -103,19 +81,20 @@ def _judge_compiles(member: _Member) -> None:
     direct = paths["direct"]
     tally.reach("cases")
     tally.features = dict.fromkeys(case.features, 1)
-    if _EXPECTS_ERROR.search(case.source):
+    if oracle.EXPECTS_ERROR.search(case.source):
         member.note("direct", oracle.judge_ill_typed(direct))
-        tally.reach("compiled", not member.symptoms)
+        if not case.generated:
+            tally.reach("functions")
+        if not member.symptoms:
+            tally.reach("compiled")
         return
     if reason := oracle.refusal(paths):
-        tally.leave_unchecked(f"MLIR refuses the source: {normalise(reason)}")
+        tally.leave_unchecked(f"MLIR refuses the source: {reason}")
         return
     if not case.generated and (excuse := oracle.authors_fault(direct)):
-        tally.leave_unchecked(f"the source is not valid SPIR-V: {excuse}")
-        # Whatever it breaks, no tool may crash on it.
+        tally.leave_unchecked(f"the source makes no valid SPIR-V: {excuse}")
         for path, lowered in paths.items():
-            symptom = oracle.judge(path, lowered)
-            member.note(path, symptom if symptom and symptom.kind in ("crash", "hang") else None)
+            member.note(path, oracle.judge_regardless(path, lowered))
         return
     member.note("direct", oracle.judge("direct", direct))
     if member.symptoms:
@@ -125,12 +104,21 @@ def _judge_compiles(member: _Member) -> None:
         for path in _BINARY_PATHS
         if path in paths and paths[path].binary
     }
+    if "llvm" in paths and INCONVERTIBLE.intersection(case.features):
+        # It is tried all the same, for the day that the conversion learns more.
+        symptom = oracle.judge("llvm", paths["llvm"])
+        if symptom and symptom.kind == "nyi":
+            tally.leave_unchecked("the llvm path cannot take the program's features")
+            del paths["llvm"]
     for path, lowered in paths.items():
         if path == "update-vce":
             member.note(path, oracle.judge_deduction(member.modules["direct"], lowered))
         else:
             member.note(path, oracle.judge(path, lowered))
-    tally.reach("compiled", not any(symptom.failing for symptom in member.symptoms.values()))
+    if not any(symptom.failing for symptom in member.symptoms.values()):
+        tally.reach("compiled")
+    if not case.generated:
+        tally.reach("functions", len(member.modules["direct"].functions))
 
 
 def _make_shaders(rig: Rig, members: Sequence[_Member]) -> None:
@@ -138,9 +126,11 @@ def _make_shaders(rig: Rig, members: Sequence[_Member]) -> None:
     for member in members:
         direct, tally = member.modules["direct"], member.verdict.tally
         for launch in member.case.launches or launches_for(direct, rig.buffer_size, tally):
+            if not fits(direct, launch):
+                tally.skip_run("the stored inputs do not fit the module")
+                continue
             made = {path: _shader(member, path, launch) for path in member.modules}
-            if made["direct"]:
-                member.shaders.append((launch, {path: x for path, x in made.items() if x}))
+            member.shaders.append((launch, {path: x for path, x in made.items() if x}))
     everything = [x for member in members for _, made in member.shaders for x in made.values()]
     distinct = dict(enumerate(dict.fromkeys(everything)))
     refused = {distinct[at]: why for at, why in validate(rig.validator, distinct, VULKAN).items()}
@@ -155,11 +145,13 @@ def _shader(member: _Member, path: PathName, launch: Launch) -> bytes | None:
     module, original = member.modules[path], member.modules["direct"].function(launch.kernel)
     function = module.function(launch.kernel)
     if not function or not original or _signature(function) != _signature(original):
-        member.note(path, oracle.lost_function(path, launch.kernel))
+        # The inliner may drop a function that is private.
+        if function or "private" not in member.case.source:
+            member.note(path, oracle.lost_function(path, launch.kernel))
         return None
     if launch.kernel in module.entry_points:
         return module.binary
-    return with_entry_point(module, function, launch.lanes) if function.on_scalars else None
+    return with_entry_point(module, function, launch.lanes)
 
 
 def _signature(function: Function) -> list[object]:
@@ -225,10 +217,15 @@ def _verdict(member: _Member, *, alone: bool) -> Verdict:
         tally.leave_unchecked(doubt)
     if any(trial.compared for trial in member.trials):
         tally.reach("executed")
-        tally.reach("reference", bool(member.case.expected))
+        if member.case.expected:
+            tally.reach("reference")
     elif member.shaders and not tally.not_run:
         tally.skip_run(next(iter(tally.unchecked), "only one path made something to run"))
     if alone:
-        verdict.commands = {path: commands_for(path) for path in member.paths}
+        verdict.commands = {
+            path: [" | ".join(pipeline(path, "repro.mlir"))]
+            for path in member.paths
+            if path != "update-vce"
+        }
         verdict.ir = {path: each.text for path, each in member.paths.items() if each.text}
     return verdict

@@ -20,8 +20,8 @@ from ...lowering.spirv.types import (
     members,
 )
 from ..choices import Choices
-from ..hip.tree.nodes import Node
 from ..settings import Settings
+from ..trees import Node
 from .tree import Arm, Empty, Expr, Function, Jump, Leave, Loop, Selection
 
 
@@ -51,7 +51,7 @@ FEATURES = {
     "other-glsl": Feature(0.3, "a clamp, sign or rounding"),
     "bit-searches": Feature(0.3, "a search for a bit", convertible=False),
     "extended-arithmetic": Feature(0.2, "arithmetic with two results"),
-    "reductions": Feature(0.3, "Any or All"),
+    "reductions": Feature(0.3, "Any or All", convertible=False),
     "construct": Feature(0.7, "CompositeConstruct", convertible=False),
     "aggregate-constants": Feature(0.4, "a constant aggregate", convertible=False),
     "deep-indices": Feature(0.2, "several indices at once"),
@@ -79,10 +79,12 @@ FEATURES = {
     "empty-regions": Feature(0.02, "an empty region"),
     "sampling": Feature(0.2, "a sample", convertible=False),
     "fetches": Feature(0.1, "a fetch", convertible=False),
-    "storage-images": Feature(0.12, "a storage image", convertible=False),
+    "storage-images": Feature(0.15, "a storage image", convertible=False),
     "ill-typed": Feature(0.15, "an ill-typed operation"),
 }
 IMAGE_FEATURES = frozenset({"sampling", "fetches", "storage-images"})
+
+INCONVERTIBLE = frozenset(name for name, feature in FEATURES.items() if not feature.convertible)
 
 _CONVERTIBLE_SHARE = 0.5
 

@@ -9,7 +9,7 @@ from ...devices.spirv.operations import Value, to_bits
 from ...devices.texture.texels import pyramid
 from ...lowering.spirv.harness import SLOT
 from ...lowering.spirv.types import Scalar, Texture
-from ..hip.tree.walk import walk
+from ..trees import walk
 from .tree import Expr, Module
 
 EXTENT = 4
@@ -54,7 +54,7 @@ def function_launch(
     return Launch(
         name,
         len(lanes),
-        buffers=(Block(inputs), Block(bytes(SLOT * len(lanes)))),
+        buffers=(Block(inputs), Block(bytes(SLOT * len(lanes)), lane_bytes=SLOT)),
         images=tuple(image_for(each) for each in bound if isinstance(each, Texture)),
         samplers=tuple(each for each in bound if isinstance(each, Sampler)),
     )

@@ -10,7 +10,7 @@ from typing import Literal
 from msgspec import Struct
 
 from ...lowering.spirv.types import VOID, Type
-from ..hip.tree.nodes import Node
+from ..trees import Node
 
 ENTRY_FUNCTION = "f"
 
@@ -94,6 +94,8 @@ class Leave(Node, frozen=True, cache_hash=True):
 
 class Empty(Node, frozen=True, cache_hash=True):
     region: Literal["selection", "loop"]
+    label: Hashable
+    """Tells it from others, so that each can be deleted alone."""
 
 
 Statement = Let | Jump | Selection | Loop | Leave | Empty
@@ -116,7 +118,8 @@ class Module(Node, frozen=True, cache_hash=True):
 class Program(Struct, frozen=True):
     module: Module
     lanes: tuple[tuple[Hashable, ...], ...] = ()
-    """The arguments of each lane. An ill-typed program has no lanes."""
+    """The arguments of each lane. A program with no lanes is only compiled."""
+    ill_typed: bool = False
     seed: int | None = None
 
 

@@ -7,8 +7,8 @@ from ...corpus.launch import Block, Launch, Sampler
 from ...corpus.verdict import Tally
 from ...devices.spirv.interpreter import interpret
 from ...lowering.spirv.binary import BUILT_IN, Function, Module
-from ...lowering.spirv.harness import ENTRY, with_entry_point
-from ...lowering.spirv.types import Sampled, Texture, scalar_of
+from ...lowering.spirv.harness import ENTRY, SLOT, with_entry_point
+from ...lowering.spirv.types import Opaque, Sampled, Texture, scalar_of
 from ..choices import SeededChoices
 from .grammar.values import draw_value
 from .resources import function_launch, image_for
@@ -41,11 +41,35 @@ def launches_for(module: Module, buffer_size: int, tally: Tally) -> list[Launch]
     return launches
 
 
+def fits(module: Module, launch: Launch) -> bool:
+    """Whether a launch, which may have been stored with another source, gives all that it needs."""
+    function, bound = module.function(launch.kernel), _bound(module)
+    if not function or _obstacle(module):
+        return False
+    if launch.kernel in module.entry_points:
+        sizes = [1] * _buffer_count(module)
+    elif function.on_scalars and not module.entry_points:
+        sizes = [SLOT * launch.lanes * len(function.parameters), SLOT * launch.lanes]
+    else:
+        return False
+    textures = [Texture(each.dimension, each.writable) for each in launch.images]
+    return (
+        len(sizes) == len(launch.buffers)
+        and all(len(block.data) >= size for block, size in zip(launch.buffers, sizes, strict=True))
+        and textures == [each for each in bound if isinstance(each, Texture)]
+        and len(textures) + len(launch.samplers) == len(bound)
+    )
+
+
+def _buffer_count(module: Module) -> int:
+    return sum(each.kind in ("buffer", "uniform") for each in module.resources())
+
+
 def _obstacle(module: Module) -> str | None:
     resources = module.resources()
-    if any(each.kind == "other" for each in resources):
+    if any(each.kind == "other" or each.type == Opaque("image") for each in resources):
         return "the module has a kind of image or resource that lowerdiff cannot make"
-    if not module.entry_points and any(each.kind in ("buffer", "uniform") for each in resources):
+    if not module.entry_points and _buffer_count(module):
         return "the module has buffers and no entry point"
     bound = {each.variable for each in resources}
     for variable, pointer in module.variables.items():
@@ -71,7 +95,7 @@ def _bound(module: Module) -> list[Texture | Sampler]:
 def _shader(module: Module, name: str, buffer_size: int) -> Iterator[Launch]:
     """Nothing says what its buffers hold, so it gets small integers, and then small floats."""
     bound = _bound(module)
-    count = sum(each.kind in ("buffer", "uniform") for each in module.resources())
+    count = _buffer_count(module)
     choices = SeededChoices(name)
     for code, scale in (("I", 1), ("f", 0.25)):
         periods = [

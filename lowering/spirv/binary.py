@@ -140,7 +140,7 @@ class Module:
                 return "buffer" if (next(blocks), BUFFER_BLOCK) in self.decorations else "uniform"
             case Record():
                 return "buffer"
-            case Texture():
+            case Texture() | Opaque("image"):
                 return "image"
             case Sampled(Texture()):
                 return "combined"

@@ -10,6 +10,7 @@ and extensions anew, and serializes. Every binary is validated.
 """
 
 import re
+import shlex
 import textwrap
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -85,6 +86,13 @@ def lower(
     return results
 
 
+def pipeline(path: PathName, file: str) -> list[str]:
+    """Shell commands that take one file down a path, each reading what the last one wrote."""
+    first, *rest = map(str, STEPS[path])
+    amendment = [f"sed {shlex.quote(_IN_THE_SHELL[path])}"] if path in _IN_THE_SHELL else []
+    return [f"{first} {file}", *amendment, *rest, *([] if path == "llvm" else ["spirv-val"])]
+
+
 def with_target(source: str) -> str:
     """The module, with what it requires as the most that `spirv-update-vce` may deduce."""
     target = r"attributes {spirv.target_env = #spirv.target_env<\1, #spirv.resource_limits<>>}"
@@ -119,3 +127,5 @@ def _as_library(deduced: str) -> str:
 
 
 _AMENDMENTS = {CONVERT: _unwrap, DEDUCE: _as_library}
+_IN_THE_SHELL = {"llvm": "/^  module/d; /^  }$/d", "update-vce": r"/requires/s/, \[/&Linkage, /"}
+"""The same amendments, for sed."""

@@ -81,7 +81,7 @@ def _together(mlir: Mlir, step: Step, inputs: Mapping[int, bytes]) -> dict[int, 
 def _call(mlir: Mlir, step: Step, data: bytes, options: list[str]) -> tuple[Finished, bytes]:
     with scratch() as folder:
         (folder / "input").write_bytes(data)
-        # The tools unlink their output after any error, which an open file outlives.
-        with (folder / "output").open("w+b") as output:
-            command = [mlir.tool(step.tool), *step.arguments, "--mlir-disable-threading", *options]
-            return run_tool([*command, "input", "-o", "output"], cwd=folder), output.read()
+        # After any error the tools remove an output that they opened themselves.
+        redirected = ["/bin/sh", "-c", 'exec "$@" >output', "sh", mlir.tool(step.tool)]
+        options = [*step.arguments, "--mlir-disable-threading", *options, "input"]
+        return run_tool([*redirected, *options], cwd=folder), (folder / "output").read_bytes()

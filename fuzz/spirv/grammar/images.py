@@ -52,7 +52,8 @@ def image_operation(scope: Scope, depth: int) -> Expr | None:
     image = scope.recall(lambda type_: isinstance(type_, Texture))
     if image is None:
         return None
-    assert isinstance(texture := image.type, Texture)
+    texture = image.type
+    assert isinstance(texture, Texture)
     places = _several(I32, _COORDINATES[texture.dimension])
     if texture.writable:
         match scope.choices.below(5):

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from ....lowering.spirv.types import SAMPLER, VOID, Sampled, Texture, Type, Vector, members
-from ...hip.tree.walk import walk
+from ...trees import walk
 from ..features import IMAGE_FEATURES
 from ..tree import ENTRY_FUNCTION, Expr, Function, Let, Module
 from .images import draw_resources, image_operation

@@ -24,7 +24,7 @@ def draw_program(choices: Choices, settings: Settings) -> Program:
         allowed = (features | mistakes.NEEDS).difference(settings.without_features)
         for _ in range(_MISTAKE_ATTEMPTS):
             if module := mistakes.draw_mistake(Scope(choices, allowed)):
-                return Program(module)
+                return Program(module, ill_typed=True)
     while True:
         # Guards rule out all but a float that leaves its range, which is rare.
         with suppress(Undefined):

@@ -118,7 +118,7 @@ class Scope:
         return self.assemble(type_, 0)
 
     def can_spell(self, type_: Type) -> bool:
-        """Whether the type has constants. MLIR leaves open if a matrix's are by row or by column."""
+        """Whether the type has constants. It is unclear if a matrix's go by row or by column."""
         if isinstance(type_, Scalar | Vector):
             return True
         allowed = "aggregate-constants" in self.features and not isinstance(type_, Matrix)

@@ -138,7 +138,7 @@ class FunctionBuilder:
         return operation and self.bind(operation)
 
     def empty(self) -> Empty:
-        return Empty(self.choices.pick(("selection", "loop")))
+        return Empty(self.choices.pick(("selection", "loop")), self.scope.fresh(VOID).data)
 
     def passed(self, most: int) -> list[Expr]:
         types = [self.scope.some_type() for _ in range(self.choices.between(1, most))]

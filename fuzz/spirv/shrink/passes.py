@@ -8,9 +8,8 @@ from msgspec.structs import replace
 from ....corpus.verdict import Symptom
 from ....devices.spirv.operations import Value
 from ....lowering.spirv.harness import SLOT
-from ....lowering.spirv.types import BOOL, I32, VOID, Scalar, Vector, members
-from ...hip.tree.nodes import Node
-from ...hip.tree.walk import walk
+from ....lowering.spirv.types import BOOL, I32, VOID, Sampled, Scalar, Vector, members
+from ...trees import Node, children, walk
 from ..evaluator import evaluate
 from ..tree import (
     Arm,
@@ -37,6 +36,12 @@ class Lanes(NamedTuple):
     lanes: tuple[tuple[Hashable, ...], ...]
 
 
+class Together(NamedTuple):
+    """Replacements that are of no use apart."""
+
+    parts: tuple[Replace, ...]
+
+
 class Lift(NamedTuple):
     """An edit that turns a value of the last function into a parameter, with that argument."""
 
@@ -44,7 +49,7 @@ class Lift(NamedTuple):
     argument: Hashable
 
 
-Edit = Replace | Lanes | Lift
+Edit = Replace | Together | Lanes | Lift
 
 
 def seen_in(program: Program) -> Mapping[Expr, Value]:
@@ -52,13 +57,12 @@ def seen_in(program: Program) -> Mapping[Expr, Value]:
 
 
 def one_lane(program: Program, symptom: Symptom) -> Iterator[Edit]:
+    if symptom.oracle == "compile":
+        yield Lanes(())
     results = [outputs.buffers[1] for outputs in symptom.outputs.values() if outputs.buffers]
     for at, lane in enumerate(program.lanes):
-        differs = len({each[at * SLOT : (at + 1) * SLOT] for each in results}) != 1
-        if differs:
+        if len({each[at * SLOT : (at + 1) * SLOT] for each in results}) != 1:
             yield Lanes((lane,))
-            if not symptom.outputs:
-                return
 
 
 def early_results(program: Program, _: Symptom) -> Iterator[Edit]:
@@ -79,8 +83,9 @@ def _terms(expr: Expr) -> Iterator[Expr]:
 
 
 def deletions(program: Program, _: Symptom) -> Iterator[Edit]:
+    yield from (Replace(helper, ()) for helper in program.module.functions[:-1])
     statements = Let | Jump | Selection | Loop | Leave | Empty | Carried
-    return (Replace(node, ()) for node in walk(program.module) if isinstance(node, statements))
+    yield from (Replace(node, ()) for node in walk(program.module) if isinstance(node, statements))
 
 
 def structure(program: Program, _: Symptom) -> Iterator[Edit]:
@@ -166,11 +171,8 @@ def calls(program: Program, _: Symptom) -> Iterator[Edit]:
             passed = [Let(str(parameter.data), argument) for parameter, argument in pairs]
             if helper.result and not returns_early:
                 yield Replace(let, (*passed, *helper.body, Let(let.name, helper.result)))
-        if helper.result and all(
-            isinstance(x.type, Scalar) for x in (*helper.parameters, helper.result)
-        ):
-            others = helpers[: helpers.index(helper)]
-            yield Replace(program.module, Module((*others, replace(helper, name=entry.name))))
+        others = helpers[: helpers.index(helper)]
+        yield Replace(program.module, Module((*others, replace(helper, name=entry.name))))
 
 
 def expressions(program: Program, _: Symptom) -> Iterator[Edit]:
@@ -191,38 +193,62 @@ def simpler_values(expr: Expr, seen: Mapping[Expr, Value]) -> Iterator[Expr]:
 
 
 def parameters(program: Program, _: Symptom) -> Iterator[Edit]:
-    """What a constant cannot stand in for, because the constant would be folded."""
+    """For what a constant cannot stand in for: one would be folded, or the type has none."""
     seen, entry = seen_in(program), program.module.functions[-1]
     for expr in dict.fromkeys(node for node in walk(entry) if isinstance(node, Expr)):
-        if expr.args and isinstance(expr.type, Scalar) and len(program.lanes) == 1:
+        if program.lanes and expr.args and isinstance(expr.type, Scalar):
             yield Lift(expr, stand_in(expr.type, seen.get(expr)).data)
+        elif not program.lanes and (expr.args or expr.op == "Undef") and expr.type != VOID:
+            yield from [] if isinstance(expr.type, Sampled) else [Lift(expr, None)]
 
 
 def returns(program: Program, _: Symptom) -> Iterator[Edit]:
-    """Return a value as it is, and not by way of an i32."""
+    """Return nothing, or some value as it is, as soon as it has been worked out."""
     entry = program.module.functions[-1]
-    if entry.result and not any(isinstance(node, Arm) and node.returns for node in walk(entry)):
-        for expr in dict.fromkeys(walk(entry.result)):
-            if (
-                isinstance(expr, Expr)
-                and isinstance(expr.type, Scalar)
-                and expr.type.kind != "float"
-            ):
-                yield Replace(entry, replace(entry, result=expr))
+    if not entry.result or any(isinstance(node, Arm) and node.returns for node in walk(entry)):
+        return
+    if not program.lanes:
+        yield Replace(entry, replace(entry, body=(*entry.body, Let("", entry.result)), result=None))
+        return
+    for at, statement in enumerate((*entry.body, Let("", entry.result))):
+        for expr in dict.fromkeys(walk(statement.value) if isinstance(statement, Let) else ()):
+            if isinstance(expr.type, Scalar) and expr.type.kind != "float" and expr.args:
+                yield Replace(entry, replace(entry, body=entry.body[:at], result=expr))
 
 
-def names(program: Program, _: Symptom) -> Iterator[Edit]:
-    """Write a value where it is used, so that the passes over expressions can reach into it."""
+def operands(program: Program, _: Symptom) -> Iterator[Edit]:
+    """Where nothing is run, a statement can give way to one of its operands, left unused."""
+    for node in () if program.lanes else walk(program.module):
+        if isinstance(node, Let):
+            inner = node.value.args
+        elif isinstance(node, Selection | Loop | Leave):
+            parts = (node, *(each for each in children(node) if isinstance(each, Arm | Carried)))
+            inner = [each for part in parts for each in children(part) if isinstance(each, Expr)]
+        else:
+            continue
+        yield from (Replace(node, Let("", each)) for each in inner if each.args)
+
+
+def forwarding(program: Program, _: Symptom) -> Iterator[Edit]:
+    """Use a value that was stored, in place of a load."""
     for node in walk(program.module):
-        if isinstance(node, Let) and node.name and node.value.op != "Variable":
-            yield Replace(named(node.name, node.value.type), node.value)
+        match node:
+            case Let(_, Expr("Store", _, (pointer, value))):
+                load = Expr("Load", value.type, (pointer,))
+            case Let(name, Expr("Variable", type_, (value,))):
+                load = Expr("Load", value.type, (named(name, type_),))
+            case _:
+                continue
+        yield Together((Replace(node, ()), Replace(load, value)))
 
 
 def numbers(program: Program, _: Symptom) -> Iterator[Edit]:
     for expr in dict.fromkeys(node for node in walk(program.module) if isinstance(node, Expr)):
         if expr.op == "constant" and isinstance(expr.type, Scalar | Vector):
             yield from (Replace(expr, stand_in(expr.type, small)) for small in (0, 1))
+    types = [each.type for each in program.module.functions[-1].parameters]
     for lane in program.lanes[:1]:
-        for at, value in enumerate(lane):
+        for at in range(len(lane)):
             for small in (0, 1):
-                yield Lanes(((*lane[:at], type(value)(small), *lane[at + 1 :]),))  # type: ignore[call-arg]
+                simpler = stand_in(types[at], small).data
+                yield Lanes(((*lane[:at], simpler, *lane[at + 1 :]),))

@@ -7,8 +7,7 @@ from msgspec.structs import astuple, replace
 
 from ....devices.spirv.operations import Value, from_bits
 from ....lowering.spirv.types import Pointer, Scalar, Type, Vector, members, scalar_of
-from ...hip.tree.nodes import Node
-from ...hip.tree.walk import map_children, walk
+from ...trees import Node, map_children
 from ..tree import Arm, Body, Expr, Function, Jump, Leave, Let, Loop, Module, Selection, constant
 
 
@@ -71,12 +70,7 @@ class Mender:
             body = self._body(function.body, scope)
             result = function.result and self._expr(function.result, scope)
             self._functions[function.name] = replace(function, body=body, result=result)
-        kept = [self._functions[module.functions[-1].name]]
-        for function in reversed(list(self._functions.values())[:-1]):
-            calls = (node for each in kept for node in walk(each) if isinstance(node, Expr))
-            if any(node.op == "FunctionCall" and node.data == function.name for node in calls):
-                kept.insert(0, function)
-        return Module(tuple(kept))
+        return Module(tuple(self._functions.values()))
 
     def _expr(self, expr: Expr, scope: set[Hashable]) -> Expr:
         try:

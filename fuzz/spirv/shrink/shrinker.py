@@ -8,16 +8,15 @@ from msgspec.structs import replace
 from ....corpus.finding import Cause
 from ....corpus.verdict import Symptom
 from ....devices.spirv.operations import Undefined
-from ....lowering.spirv.types import F16
-from ...hip.tree.nodes import Node
-from ...hip.tree.walk import map_children, walk
+from ....lowering.spirv.types import F16, Scalar
 from ...reduction.naming import title
 from ...reduction.shrinker import Pass
+from ...trees import Node, map_children, walk
 from ..evaluator import evaluate
 from ..features import features_of
-from ..tree import Arm, Expr, Function, Let, Module, Program, named
+from ..tree import Arm, Expr, Function, Let, Loop, Module, Program, named
 from . import passes
-from .passes import Edit, Lanes, Lift, seen_in
+from .passes import Edit, Lanes, Lift, Together, seen_in
 from .rewriting import Dangling, Mender, Replace, rewrite, stand_in
 from .traits import blame, traits_of
 
@@ -33,20 +32,22 @@ class SpirvShrinker:
             passes.deletions,
             passes.calls,
             passes.structure,
-            passes.expressions,
-            passes.names,
-            passes.parameters,
+            passes.operands,
             passes.returns,
+            passes.forwarding,
+            passes.expressions,
+            passes.parameters,
             passes.numbers,
         ]
 
     def apply(self, program: Program, edits: Sequence[Edit]) -> Program | None:
-        if not program.lanes:
+        if program.ill_typed:
             return None  # An ill-typed program is a single operation from the start.
         lanes = next((edit.lanes for edit in edits if isinstance(edit, Lanes)), program.lanes)
         entry = program.module.functions[-1]
         arguments = {p: [lane[at] for lane in lanes] for at, p in enumerate(entry.parameters)}
-        replacements = [edit for edit in edits if isinstance(edit, Replace)]
+        groups = (edit.parts if isinstance(edit, Together) else [edit] for edit in edits)
+        replacements = [edit for group in groups for edit in group if isinstance(edit, Replace)]
         taken = {each.data for each in entry.parameters}
         free_names = (name for number in count() if (name := f"p{number}") not in taken)
         lifted = []
@@ -59,27 +60,36 @@ class SpirvShrinker:
             *helpers, entry = rewrite(program.module, replacements).functions
             entry = replace(entry, parameters=(*entry.parameters, *lifted))
             module = _without_unused(Mender(seen).module(Module((*helpers, entry))))
-            parameters = module.functions[-1].parameters
-            columns = [
-                arguments.get(each) or [stand_in(each.type, seen.get(each)).data] * len(lanes)
-                for each in parameters
-            ]
-            lanes = tuple(tuple(column[at] for column in columns) for at in range(len(lanes)))
-            edited = Program(module, lanes, program.seed)
-            evaluate(edited)
+            entry = module.functions[-1]
+            if len(entry.parameters) > _PARAMETER_LIMIT or (lanes and not _on_scalars(entry)):
+                return None
+            lanes = tuple(
+                tuple(
+                    arguments[each][at]
+                    if each in arguments
+                    else stand_in(each.type, seen.get(each)).data
+                    for each in entry.parameters
+                )
+                for at in range(len(lanes))
+            )
+            if any(map(_initialises_within, module.functions)):
+                return None
+            edited = Program(module, lanes, seed=program.seed)
+            if lanes:
+                evaluate(edited)
         except (Dangling, Undefined):
             return None
-        return edited if _fits_a_launch(module.functions[-1]) else None
+        return edited
 
     def size(self, program: Program) -> tuple[int, ...]:
         nodes = list(walk(program.module))
-        # A name costs nothing, and writing its value in its place must not look like growth.
-        operations = {x for x in nodes if isinstance(x, Expr) and x.op not in ("name", "constant")}
+        operations = [x for x in nodes if isinstance(x, Expr) and x.op not in ("name", "constant")]
         others = [x for x in nodes if not isinstance(x, Expr | Let)]
-        forms = sum(len(features_of(node)) + _extras(node) for node in {*operations, *others})
+        forms = sum(len(features_of(node)) + _extras(node) for node in (*operations, *others))
         constants = [x.data for x in nodes if isinstance(x, Expr) and x.op == "constant"]
+        returning = sum(function.result is not None for function in program.module.functions)
         return (
-            len(operations) + len(others) + forms,
+            len(operations) + len(others) + forms + returning,
             sum(isinstance(node, Let) for node in nodes),
             len(program.lanes),
             len(nodes),
@@ -91,7 +101,8 @@ class SpirvShrinker:
 
     def cause(self, program: Program, symptom: Symptom) -> Cause:
         traits = blame(program.module)
-        what = "wrong result with " + (", ".join(traits) or "a constant")
+        trouble = "a wrong result" if symptom.oracle == "run" else symptom.signature
+        what = f"{trouble} from {', '.join(traits) or 'a constant'}"
         return Cause(title(symptom, what), what, traits)
 
     def without(self, program: Program, cause: Cause) -> Program | None:
@@ -137,9 +148,15 @@ def _without_unused(module: Module) -> Module:
     return module if all(map(all, kept.values())) else map_children(module, prune)
 
 
-def _fits_a_launch(entry: Function) -> bool:
-    types = [each.type for each in (*entry.parameters, entry.result) if each]
-    return len(types) <= _PARAMETER_LIMIT and F16 not in types
+def _initialises_within(function: Function) -> bool:
+    """Within a loop, it would be unclear how often an initialiser takes effect."""
+    loops = (node for node in walk(function) if isinstance(node, Loop))
+    return any("initialisers" in features_of(node) for loop in loops for node in walk(loop))
+
+
+def _on_scalars(entry: Function) -> bool:
+    values = (*entry.parameters, entry.result)
+    return all(each and isinstance(each.type, Scalar) and each.type != F16 for each in values)
 
 
 def _extras(node: Node) -> int:

@@ -1,7 +1,6 @@
 """Name the constructs that are left in a reduced program, the most telling first."""
 
-from ...hip.tree.nodes import Node
-from ...hip.tree.walk import walk
+from ...trees import Node, walk
 from ..features import FEATURES, features_of
 from ..tree import Expr, Module
 
@@ -10,7 +9,7 @@ _SCAFFOLDING = frozenset(
 )
 _GLUE = frozenset(
     "IAdd ISub IMul BitwiseXor BitwiseAnd BitwiseOr Select SConvert UConvert Bitcast FMul FAdd "  # noqa: SIM905
-    "ConvertFToS CompositeExtract CompositeInsert CompositeConstruct".split()
+    "SLessThan ConvertFToS CompositeExtract CompositeInsert CompositeConstruct".split()
 )
 """What carries a wrong value to the output. It is to blame only where nothing else is left."""
 
@@ -47,4 +46,4 @@ def blame(module: Module) -> tuple[str, ...]:
     forms = [FEATURES[name].meaning for name in _FORMS if FEATURES[name].meaning in found]
     operations = sorted(found.difference(forms))
     telling = [each for each in operations if each.removeprefix("spirv.") not in _GLUE]
-    return (*telling, *forms) or tuple(operations)
+    return tuple(telling or forms or operations)

@@ -1,0 +1,21 @@
+import pytest
+
+from lowerdiff.fuzz.family import load_family
+from lowerdiff.fuzz.settings import Settings
+
+
+@pytest.fixture(scope="session")
+def family():
+    return load_family(Settings(family="spirv"))
+
+
+@pytest.fixture
+def family_with(family):
+    """Builds a family from other settings, on the Vulkan device that is already open."""
+
+    def build(**settings):
+        other = type(family)(Settings(family="spirv", **settings))
+        other.rig = other.rig._replace(device=family.rig.device)
+        return other
+
+    return build

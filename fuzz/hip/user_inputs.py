@@ -70,6 +70,7 @@ class ImageUse:
     dimensions: Sequence[Dimension]
     samples: bool
     stores: bool
+    levels: bool
 
 
 def launches_for(
@@ -86,6 +87,7 @@ def launches_for(
         dimensions=list(dict.fromkeys(builtin.dimension for builtin in builtins)),
         samples=any(builtin.samples for builtin in builtins),
         stores=any(builtin.stores for builtin in builtins),
+        levels=any(builtin.operation.endswith(("_mip", "_l", "_d")) for builtin in builtins),
     )
     return {
         kernel.name: _launches(
@@ -154,7 +156,9 @@ class _Maker:
             self.images.append(self._image())
             return "image", len(self.images) - 1
         if shape.kind == "sampler":
-            self.samplers.append(draw_sampler(self.choices, Sampling(any_level=True)))
+            self.samplers.append(
+                draw_sampler(self.choices, Sampling(any_level=not self.use.levels))
+            )
             return "sampler", len(self.samplers) - 1
         target = shape.parts[0][1]
         if not target.size:
@@ -167,7 +171,7 @@ class _Maker:
     def _image(self) -> Image:
         dimensions = self.use.dimensions or ["2d"]
         dimension = dimensions[(len(self.images) + self.seed) % len(dimensions)]
-        image = draw_image(self.choices, Texture(dimension))
+        image = draw_image(self.choices, Texture(dimension), mipmapped=self.use.levels)
         return structs.replace(image, writable=self.use.stores)
 
 

@@ -24,7 +24,7 @@ BUDGETS: dict[Kind, int] = {"nyi": 600, "hint": 600, "hang": 4 * (ROUND_STEPS + 
 
 # A candidate that fails like this needs a tool call to itself. So the boldest edit is tried alone,
 # and rounds only grow wider while no edit keeps the symptom.
-_SPOILS_ITS_BATCH: frozenset[Kind] = frozenset({"crash", "hang", "invalid-ir", "reject"})
+_SPOILS_ITS_BATCH: frozenset[Kind] = frozenset({"crash", "hang", "invalid-ir", "reject", "nyi"})
 _WIDENING = 3
 
 

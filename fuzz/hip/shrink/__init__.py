@@ -45,9 +45,9 @@ class HipShrinker:
             options.plainest,
             isolation.single_operations,
             _together(slices.single_outputs, isolation.single_statements),
-            statements.offer,
-            _together(expressions.offer, calls.offer, declarations.offer),
-            types.offer,
+            _together(
+                statements.offer, expressions.offer, calls.offer, declarations.offer, types.offer
+            ),
             _together(options.one_by_one, constants.single_lanes),
             constants.offer,
         )

@@ -1,33 +1,96 @@
-"""Shrink the inputs: down to one lane, then to constants, then to the simplest constants."""
+"""Shrink the inputs: down to one lane, then to constants, then to small constants."""
 
-import struct
+import math
 from collections.abc import Iterator
+from itertools import count
 
+import numpy as np
 from msgspec import structs
 
 from ....corpus.verdict import Symptom
 from ....oracles.outputs import differing_regions
 from ...trees import children, map_children
 from ..tree import nodes
-from ..tree.layout import FLOAT_CODES, layout
+from ..tree.layout import layout
 from ..tree.nodes import Construct, Expression, ImageCall, Immediate, Input, Literal, Node, Program
 from ..tree.types import BOOL, INT, Enum, Scalar, Type, Vector, scalar_of
 from ..tree.values import simplest
 from .edits import Edit, Replace, Set, replace
 from .queries import distinct, every, is_constant_aggregate
-from .size import is_leaf
-from .stand_ins import needs_values, stand_in
+from .size import SMALL_NUMBERS, is_leaf
+from .stand_ins import stand_in
 
-_SIMPLE_NUMBERS = (0, 1, 2, -1)
+_ONE_LANE = (("lanes", 1),)
 
 
 def single_lanes(program: Program, symptom: Symptom) -> Iterator[Edit]:
+    if symptom.kind != "miscompile":
+        return
+    reads = _input_reads(program)
     for lane in dict.fromkeys([*_wrong_lanes(program, symptom), 0]):
-        pairs: list[tuple[Node, Node]] = [(nodes.Lane(INT), Literal(INT, lane))]
-        for place in every(Input, program):
-            size = layout(place.type).size
-            pairs.append((place, Input(place.type, place.data[lane * size :][:size])))
-        yield Set((("lanes", 1),), Replace(tuple(pairs)))
+        own = (nodes.Lane(INT), Literal(INT, lane))
+        inputs = {read.place: _of_lane(read.place, lane) for read in reads}
+        constants = [(read, _decode(read.type, inputs[read.place])) for read in reads]
+        kept = [(place, Input(place.type, data)) for place, data in inputs.items()]
+        yield Set(_ONE_LANE, Replace((own, *kept)))
+        yield Set(_ONE_LANE, Replace((own, *kept, *((old, new) for old, new in constants if new))))
+    # Small numbers that differ from each other show most faults as well as any do.
+    numbers = count(1)
+    leaves = [each for each in _leaves(program) if not _is_small(each)]
+    yield Set(_ONE_LANE, Replace(tuple((each, _counted(each, numbers)) for each in leaves)))
+
+
+def offer(program: Program, symptom: Symptom) -> Iterator[Edit]:
+    runs = symptom.kind == "miscompile"
+    if not runs:
+        yield Replace(tuple((leaf, simplest(leaf.type)) for leaf in _leaves(program)))
+    for leaf in _leaves(program):
+        # Of a result that is wrong, 1 and 2 say more than zeroes do.
+        if not (runs and _is_small(leaf)):
+            yield replace(leaf, simplest(leaf.type))
+            yield from (replace(leaf, _counted(leaf, count(n, 0))) for n in (1, 2, -1))
+    if runs and program.lanes == 1:
+        for read in _input_reads(program):
+            if constant := _decode(read.type, _of_lane(read.place, 0)):
+                yield replace(read, constant)
+    for parent in distinct(program):
+        if isinstance(parent, ImageCall):
+            yield from (replace(parent, call) for call in _plainer_immediates(parent))
+        elif not is_leaf(parent) and not isinstance(parent, nodes.Variable | Program):
+            yield replace(parent, map_children(parent, _computed))
+
+
+def _input_reads(program: Program) -> list[nodes.Read]:
+    return [read for read in every(nodes.Read, program) if isinstance(read.place, Input)]
+
+
+def _leaves(program: Program) -> list[Expression]:
+    """The biggest expressions that are made of constants and inputs alone."""
+    parents = (node for node in distinct(program) if not is_leaf(node))
+    found = (child for parent in parents for child in children(parent) if is_leaf(child))
+    return [leaf for leaf in dict.fromkeys(found) if isinstance(leaf, Expression)]
+
+
+def _is_small(leaf: Expression) -> bool:
+    numbers = (literal.value for literal in every(Literal, leaf))
+    plain = all(each == simplest(each.type) for each in every(nodes.Descriptor, leaf))
+    return plain and not every(Input, leaf) and all(number in SMALL_NUMBERS for number in numbers)
+
+
+def _counted(leaf: Expression, numbers: Iterator[int]) -> Expression:
+    """A constant of the same type, filled with these numbers. A vector takes just one."""
+    type = leaf.type
+    if isinstance(type, Vector):
+        return Construct(type, (_counted(simplest(type.element), numbers),) * type.length)
+    if isinstance(leaf, Construct):
+        return Construct(type, tuple(_counted(item, numbers) for item in leaf.items))
+    if not isinstance(type, Scalar | Enum):
+        return simplest(type)
+    scalar, number = scalar_of(type), min(next(numbers), SMALL_NUMBERS[-1])
+    if scalar.is_float:
+        return Literal(type, float(number))
+    low, high = (0, 1) if scalar == BOOL else scalar.limits
+    return Literal(type, number if low <= number <= high else number % 2)
 
 
 def _wrong_lanes(program: Program, symptom: Symptom) -> Iterator[int]:
@@ -42,65 +105,29 @@ def _wrong_lanes(program: Program, symptom: Symptom) -> Iterator[int]:
             yield from (offset // size % program.lanes for size in sizes)
 
 
-def offer(program: Program, symptom: Symptom) -> Iterator[Edit]:
-    inputs = [
-        (read, decoded)
-        for read in every(nodes.Read, program)
-        if isinstance(read.place, Input) and program.lanes == 1
-        if (decoded := _decode(read.type, read.place.data))
-    ]
-    if needs_values(symptom) and inputs:
-        yield Replace(tuple(inputs))
-        yield from (replace(read, decoded) for read, decoded in inputs)
-    for parent in distinct(program):
-        if not is_leaf(parent):
-            for value in children(parent):
-                if isinstance(value, Expression) and is_leaf(value):
-                    yield from (replace(value, simpler) for simpler in _simpler(value))
-            if not isinstance(parent, nodes.Variable):
-                yield replace(parent, map_children(parent, _computed))
-        if isinstance(parent, ImageCall):
-            yield from (replace(parent, call) for call in _plainer_immediates(parent))
-
-
-def _computed(node: Node) -> Node:
-    constant = isinstance(node, Construct) and any(map(is_constant_aggregate, distinct(node)))
-    return stand_in(node.type, 0) if constant and is_leaf(node) else node
+def _of_lane(place: nodes.Place, lane: int) -> bytes:
+    assert isinstance(place, Input)
+    size = layout(place.type).size
+    return place.data[lane * size :][:size]
 
 
 def _decode(type: Type, data: bytes) -> Expression | None:
-    """The first lane's value, unless no literal can spell it."""
+    """None where no literal can spell the value."""
     if isinstance(type, Vector):
         step = layout(type.element).size
-        items = [_decode(type.element, data[at * step :]) for at in range(type.length)]
+        items = [_decode(type.element, data[at * step :][:step]) for at in range(type.length)]
         return Construct(type, tuple(filter(None, items))) if all(items) else None
-    scalar, own = scalar_of(type), data[: layout(type).size]
-    if not scalar.is_float:
-        return Literal(type, int.from_bytes(own, "little", signed=scalar.signed))
-    [value] = struct.unpack(FLOAT_CODES[scalar.bits], own)
-    return Literal(type, value) if value == value else None
-
-
-def _simpler(value: Expression) -> Iterator[Expression]:
-    yield simplest(value.type)
-    if isinstance(value, Construct) and value.items:
-        for item in _numbers(value.type.element) if isinstance(value.type, Vector) else ():
-            yield Construct(value.type, (item,) * len(value.items))
-        for at, item in enumerate(value.items):
-            for simpler in _simpler(item):
-                items = (*value.items[:at], simpler, *value.items[at + 1 :])
-                yield Construct(value.type, items)
-    elif isinstance(value.type, Scalar | Enum):
-        yield from _numbers(value.type)
-
-
-def _numbers(type: Type) -> Iterator[Literal]:
     scalar = scalar_of(type)
-    for number in _SIMPLE_NUMBERS[1:]:
-        if scalar.is_float:
-            yield Literal(type, float(number))
-        elif number == 1 or (scalar != BOOL and scalar.limits[0] <= number <= scalar.limits[1]):
-            yield Literal(type, number)
+    if not scalar.is_float:
+        return Literal(type, int.from_bytes(data, "little", signed=scalar.signed))
+    value = np.frombuffer(data, f"<f{len(data)}").item()
+    return None if math.isnan(value) else Literal(type, value)
+
+
+def _computed(node: Node) -> Node:
+    """A constant aggregate is to blame only if one that is made at run time will not do."""
+    constant = isinstance(node, Construct) and any(map(is_constant_aggregate, distinct(node)))
+    return stand_in(node.type, 0) if constant and is_leaf(node) else node
 
 
 def _plainer_immediates(call: ImageCall) -> Iterator[ImageCall]:

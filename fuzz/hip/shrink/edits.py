@@ -9,9 +9,20 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from ..tree.nodes import Body, Exchange, Node, Program, Return, Statement
+from ..tree.nodes import (
+    Body,
+    Construct,
+    Descriptor,
+    Exchange,
+    Literal,
+    Node,
+    Program,
+    Return,
+    Statement,
+    Variable,
+)
 from ..tree.types import Type
-from .queries import own_statements
+from .queries import distinct, own_statements
 from .retyping import retype
 
 Replacement = Node | Body
@@ -80,7 +91,14 @@ def substitute(root: Any, changes: Mapping[Node, Replacement]) -> Any:
     new = tuple(substitute(value, changes) for value in old)
     if new == old:
         return root
-    return type(root)(**dict(zip(root.__struct_fields__, new, strict=True)))
+    changed = type(root)(**dict(zip(root.__struct_fields__, new, strict=True)))
+    if isinstance(changed, Variable) and changed.initial and not _is_constant(changed.initial):
+        return root
+    return changed
+
+
+def _is_constant(value: Node) -> bool:
+    return all(isinstance(node, Construct | Literal | Descriptor) for node in distinct(value))
 
 
 def _strands_lanes(program: Program) -> bool:

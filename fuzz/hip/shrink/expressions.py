@@ -39,6 +39,8 @@ def offer(program: Program, symptom: Symptom) -> Iterator[Edit]:
     for place in every(nodes.Place, program):
         if isinstance(place, nodes.Element | nodes.Pointee) and place.index:
             yield replace(place, structs.replace(place, index=Literal(INT, 0)))
+        if isinstance(place, nodes.Member):
+            yield replace(place, structs.replace(place, by_pointer=False))
         if isinstance(place, nodes.Swizzle):
             yield replace(place, structs.replace(place, spelling=""))
 
@@ -47,9 +49,9 @@ def _promotable(value: Expression) -> Iterator[Expression]:
     """Values of any type that the statement might take in place of its own."""
     yield from (each for each in subexpressions(value) if not is_leaf(each))
     if isinstance(value, nodes.Assign | nodes.Increment):
-        yield Read(value.type, value.place)
+        yield Read(value.place.type, value.place)
     if isinstance(value, nodes.Assign) and value.operator:
-        yield binary(value.operator, Read(value.type, value.place), value.value)
+        yield binary(value.operator, Read(value.place.type, value.place), value.value)
     if isinstance(value, nodes.Access) and isinstance(value.place, nodes.Part):
         base = value.place.base
         if not isinstance(base.type, Array):
@@ -64,17 +66,18 @@ def _plainer(value: Expression) -> Iterator[Expression]:
             yield structs.replace(value, operator=_plainest_operator(value))
         case nodes.Increment():
             yield structs.replace(value, operator="++", postfix=False)
-            one = Literal(scalar_of(value.type), 1)
+            one = Literal(scalar_of(value.place.type), 1)
             yield nodes.Assign(value.type, value.place, one, _plainest_operator(value))
         case nodes.Convert(style="static_cast"):
             yield structs.replace(value, style="cast")
     if isinstance(value, nodes.Assign) and value.operator:
-        yield nodes.Assign(value.type, value.place, stand_in(value.type, 0))
+        yield nodes.Assign(value.type, value.place, stand_in(value.place.type, 0))
 
 
 def _plainest_operator(value: Expression) -> str:
     """One that needs no guard."""
-    return "+" if scalar_of(value.type).is_float else "^"
+    type = value.place.type if isinstance(value, nodes.Access) else value.type
+    return "+" if scalar_of(type).is_float else "^"
 
 
 def _is_uniform(value: Binary | nodes.Assign) -> bool:

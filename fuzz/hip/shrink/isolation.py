@@ -13,10 +13,10 @@ from ....corpus.verdict import Symptom
 from ...trees import map_children
 from ..tree import nodes
 from ..tree.nodes import TRACE, Body, Expression, Node, Program, Statement, Variable
-from ..tree.types import Array
+from ..tree.types import INT, VOID, Array
 from .edits import Edit, set_fields
 from .queries import changed_places, distinct, every, new_variable, whole
-from .size import weights
+from .size import is_leaf, weights
 from .stand_ins import needs_values, outputs, stand_in, use
 from .traits import oddness
 
@@ -53,17 +53,20 @@ def single_statements(program: Program, symptom: Symptom) -> Iterator[Edit]:
 
 
 def _hollow(root: Node) -> Node:
-    salts = count()
+    salts, first_free = count(), new_variable(VOID, root).number
 
     def operand(node: Node) -> Node:
         if isinstance(node, nodes.Function):
             shown = tuple(output for each in node.parameters for output in outputs(each))
             result = node.result and stand_in(node.result.type, next(salts))
             return structs.replace(node, body=shown, result=result)
-        if isinstance(node, Variable | nodes.Literal):
+        if isinstance(node, Variable) or (isinstance(node, Expression) and is_leaf(node)):
             return node
         if isinstance(node, Expression) and not _names_an_object(node):
-            return stand_in(node.type, next(salts))
+            value = stand_in(node.type, next(salts))
+            if isinstance(value, nodes.Literal):  # which the front end would fold
+                return nodes.Read(node.type, Variable(node.type, first_free + next(salts)))
+            return value
         return map_children(node, operand)
 
     return map_children(_emptied(root), operand)
@@ -81,7 +84,7 @@ def _emptied(node: Node) -> Node:
         return structs.replace(node, then=(), otherwise=())
     if isinstance(node, nodes.Switch):
         arms = (arm for arm in node.arms if isinstance(arm, nodes.Arm))
-        return structs.replace(node, arms=tuple(nodes.Arm(arm.label, ()) for arm in arms))
+        return structs.replace(node, arms=tuple(structs.replace(arm, body=()) for arm in arms))
     return structs.replace(node, body=()) if isinstance(node, nodes.Loop | nodes.Each) else node
 
 
@@ -98,6 +101,9 @@ def _alone(part: Node, symptom: Symptom) -> Body:
     free = _free_variables(part)
     opening = (nodes.Declare(stand_in(v.type, 7 + at), v) for at, v in enumerate(free))
     body = (*opening, *body, *_effects(part, free))
+    if symptom.oracle == "abi":
+        # Nothing can be wrong with where a first argument lies.
+        body = (nodes.Output(nodes.Literal(INT, 0)), *body)
     if all(node.type.trivial for node in every(nodes.Typed, part)):
         return body
     return nodes.Block(body), *outputs(TRACE)

@@ -211,24 +211,24 @@ def _address(new: nodes.Address, old: nodes.Address) -> Node:
 
 
 @_mend.register
-def _access(new: nodes.Read | nodes.Increment, old: nodes.Access) -> Node:
-    return structs.replace(new, type=new.place.type)
+def _access(new: nodes.Access, old: nodes.Access) -> Node:
+    if old.type == old.place.type:
+        return structs.replace(new, type=new.place.type)
+    _require(isinstance(new.type, Pointer) and new.type.target == new.place.type)
+    return new
 
 
 @_mend.register
 def _assign(new: nodes.Assign, old: nodes.Assign) -> Node:
-    type, operator = new.place.type, new.operator
-    if not operator or type == old.type:
-        return nodes.Assign(
-            type, new.place, _fit(new.value, old.value.type if operator else type), operator
-        )
-    # The printer cannot guard the target of these.
-    if scalar_of(type).signed and (operator == "<<" or isinstance(type, Vector)):
-        operator = "^"
-    splat = not isinstance(new.value.type, Vector)
-    return nodes.Assign(
-        type, new.place, _fit(new.value, scalar_of(type) if splat else type), operator
-    )
+    type, operator, value = new.place.type, new.operator, new.value
+    if not operator:
+        value = _fit(value, type)
+    elif type != old.place.type:
+        value = _fit(value, type if isinstance(value.type, Vector) else scalar_of(type))
+        # The printer cannot guard the target of these.
+        if scalar_of(type).signed and (operator == "<<" or isinstance(type, Vector)):
+            operator = "^"
+    return _access(structs.replace(new, value=value, operator=operator), old)
 
 
 @_mend.register

@@ -1,6 +1,5 @@
 """How big a program is: its operations count first, then its types, options and constants."""
 
-import math
 from functools import lru_cache
 
 from ...settings import DEFAULT_TARGET
@@ -13,6 +12,7 @@ from .queries import distinct, is_constant_aggregate, types_in
 
 PLAIN_FLAGS = ("-O2",)
 PLAIN_OPERATORS = ("^", "+", "==")
+SMALL_NUMBERS = range(-1, 10)
 _DEPTHS = ("ir", "code", "run")
 _STORAGE_WEIGHTS = {"local": 3, "argument": 4, "buffer": 5, "device": 5, "global": 6}
 
@@ -64,6 +64,10 @@ def _operation_weight(node: Node) -> int:
             return 8 + node.postfix + (node.operator == "--")
         case nodes.Binary():
             return 3 + (node.operator not in PLAIN_OPERATORS)
+        case nodes.Member():
+            return 2 + node.by_pointer
+        case nodes.Arm():
+            return 2 + bool(node.more)
         case nodes.Swizzle():
             return 3 + bool(node.spelling)
         case nodes.Convert():
@@ -79,9 +83,7 @@ def _operation_weight(node: Node) -> int:
 def _constant_weight(node: Node) -> int:
     match node:
         case nodes.Literal(value=value):
-            if value in (0, 1, 2):
-                return 1 + int(value) + (math.copysign(1, value) < 0)
-            return 4 + (value != -1) + (abs(value) > 9)
+            return 1 + (value != 0) + 3 * (value not in SMALL_NUMBERS)
         case nodes.Input():
             return 100
         case nodes.Immediate():
@@ -105,8 +107,8 @@ def type_weight(type: Type) -> int:
         case Pointer():
             return 3 + (type.space != "generic") + bool(type.qualifier) + max(type.extent - 1, 0)
         case Record():
-            special = 3 * (type.flavour != "struct") + (type.flavour.endswith("copy constructor"))
-            return 6 + special + sum(3 + bool(field.bits) for field in type.fields)
+            special = 3 * (type.flavour != "struct") + len(type.flavour.split())
+            return 6 + special + sum(3 + bool(each.bits) + each.volatile for each in type.fields)
         case Texture():
             return 3
     return 0

@@ -19,15 +19,17 @@ def offer(program: Program, symptom: Symptom) -> Iterator[Edit]:
         yield dead_code(program)
     # Each of several outputs may go, but not all of them, so they are also offered as a set.
     outputs = every(nodes.Output, program)
-    for kept in outputs if len(outputs) > 2 else ():
+    for kept in (*outputs, None) if len(outputs) > 2 else ():
         yield Replace(tuple((output, ()) for output in outputs if output != kept))
     for statement in every(Statement, program):
-        if statement not in outputs or len(outputs) == 2 or not shown:
+        if statement not in outputs or len(outputs) <= 2:
             yield replace(statement, ())
         for body in filter(None, bodies(statement)):
             yield replace(statement, body)
         if isinstance(statement, nodes.Loop):
             yield replace(statement, structs.replace(statement, style="for"))
+        if isinstance(statement, nodes.Arm):
+            yield replace(statement, structs.replace(statement, more=0))
         steering = isinstance(statement, nodes.If | nodes.Switch | nodes.Loop | nodes.Return)
         if steering and (value := statement.value):
             yield replace(statement, use(value, new_variable(value.type, program), shown=shown))

@@ -1,8 +1,11 @@
 """Name what is left in a reduced program, and take it out of other programs.
 
 A trait is a construct with the *qualities* that its type must have, written "passing [union]".
-Plain int has no qualities, so a trait without any stands for the construct on every type.
-*Plumbing* is what any program needs to get values in and out. It is blamed last.
+Plain int has no qualities, so a trait without any stands for the construct on every type. The
+construct "value" stands for any.
+
+*Silent* constructs are in every program, and only their types can be to blame. *Plumbing* is often
+there just to get a value in or out, and is blamed only if nothing else is left.
 """
 
 from collections.abc import Iterator
@@ -18,45 +21,20 @@ from ...settings import DEFAULT_TARGET
 from ...trees import children
 from ..tree import nodes
 from ..tree.nodes import TRACE, Expression, Node, Program, Statement
-from ..tree.types import Array, Enum, Pointer, Record, Sampling, Scalar, Texture, Type, Vector
+from ..tree.types import VOID, Array, Enum, Pointer, Record, Sampling, Scalar, Texture, Type, Vector
 from ..tree.values import simplest
 from .edits import Replacement, substitute
 from .queries import bodies, distinct, is_constant_aggregate, subexpressions
 from .size import PLAIN_FLAGS, is_leaf
 from .stand_ins import stand_in
 
-_SILENT = frozenset(
-    {
-        "variable",
-        "output",
-        "statement",
-        "input",
-        "call",
-        "temporary",
-        "descriptor",
-        "lane",
-        "block",
-        "case",
-        "default",
-        "program",
-        "immediate spelled as literal",
-    }
-)
-_PLUMBING = frozenset(
-    {
-        "read",
-        "declaration",
-        "literal",
-        "member",
-        "subscript",
-        "temporary subscript",
-        "address",
-        "dereference",
-        "initialiser list",
-        "assignment",
-        "function",
-    }
-)
+_SILENT = frozenset({
+    "program", "block", "statement", "output", "input", "literal", "lane", "descriptor", "variable",
+    "temporary", "declaration", "read", "member", "initialiser list", "call", "case", "default",
+    "immediate spelled as literal",
+})  # fmt: skip
+_PLUMBING = frozenset({"subscript", "address", "dereference", "assignment", "function"})
+_HOLDERS = ("declaration", "variable", "initialiser list", "output")
 _ORDER = ("unsigned", "narrow", "wide", "half", "double", "float", "3-lane")
 """Adjectives, as they are said."""
 
@@ -95,9 +73,10 @@ def _qualities(type: Type, *, thorough: bool) -> frozenset[str]:
         case Scalar(category="bool"):
             own = ["bool"]
         case Scalar():
-            width = "narrow" if type.bits < 32 else "wide" if type.bits > 32 else None
+            width = "narrow" if type.bits < 32 else "wide" if type.bits == 64 else None
             exotic = type.kind if type.kind.startswith("_") else None
-            own = [not type.signed and "unsigned", not type.bit_precise and width, exotic]
+            own = [not type.signed and "unsigned", exotic or width]
+            own += ["wide"] * (thorough and type.bits > 32)
         case Vector():
             own = ["vector", type.length == 3 and "3-lane"]
         case Record():
@@ -105,7 +84,8 @@ def _qualities(type: Type, *, thorough: bool) -> frozenset[str]:
             own = [type.flavour, not type.fields and "empty", thorough and "struct"]
             inner = inner if thorough or not special else ()
         case Pointer():
-            own = [type.family, type.space != "generic" and type.space, type.qualifier]
+            own = [type.family, type.space != "generic" and type.space]
+            own.append(type.qualifier == "volatile" and "volatile")
             inner = (type.target,)
         case Array() | Enum() | Texture() | Sampling():
             own = [type.family]
@@ -115,8 +95,12 @@ def _qualities(type: Type, *, thorough: bool) -> frozenset[str]:
 
 def _trait(node: Node, *, thorough: bool) -> Trait:
     construct, qualities = node.construct, _qualities(node.subject, thorough=thorough)
-    if node == TRACE:
+    if node.subject == VOID and isinstance(node, nodes.Evaluate):
+        return Trait("statement")
+    if TRACE in (node, getattr(node, "place", None)):
         return Trait("variable")
+    if isinstance(node, nodes.Function) and node.style == "function" and qualities:
+        construct = "returning"
     if isinstance(node, nodes.Construct) and not is_constant_aggregate(node):
         construct = "initialiser list"
     if isinstance(node, nodes.ImageCall):
@@ -136,17 +120,12 @@ def _option_traits(program: Program) -> list[Trait]:
     return [Trait(each) for each in options if each not in (*PLAIN_FLAGS, DEFAULT_TARGET)]
 
 
-def _rank(trait: Trait) -> int:
-    """How much it tells, from 0 to 3."""
-    if trait.construct in _SILENT:
-        return 0
-    return 2 * (trait.construct not in _PLUMBING) + bool(trait.qualities)
-
-
 def oddness(root: Node) -> int:
     """How far a small tree is from what every program has in it."""
     traits = {_trait(node, thorough=True) for node in distinct(root)}
-    return max(_rank(trait) and _rank(trait) + len(trait.qualities - {"float"}) for trait in traits)
+    return max(
+        (trait.construct not in _SILENT) + len(trait.qualities - {"float"}) for trait in traits
+    )
 
 
 def _spelled_out(node: Node) -> Iterator[Node]:
@@ -160,20 +139,21 @@ def _spelled_out(node: Node) -> Iterator[Node]:
 def _to_blame(program: Program) -> list[Trait]:
     """The most telling first."""
     present = {_trait(node, thorough=False) for node in _spelled_out(program)}
-    if blamed := {trait for trait in present if _rank(trait) >= 2}:
-        explained = frozenset().union(*(trait.qualities for trait in blamed))
-        records = (each for each in present if _rank(each) == 1)
-        unexplained = {quality for trait in records for quality in trait.qualities - explained}
-        blamed |= {Trait("value", frozenset([each])) for each in unexplained if _is_record(each)}
-    else:
-        best = max(map(_rank, present))
-        blamed = {
-            trait for trait in present if _rank(trait) == best and trait.construct not in _SILENT
-        }
+    spoken = {trait for trait in present if trait.construct not in _SILENT}
+    blamed = {trait for trait in spoken if trait.construct not in _PLUMBING} or spoken
+    blamed -= {one for one in blamed for other in blamed if one != other and _implies(other, one)}
+    explained = frozenset().union(*(trait.qualities for trait in blamed))
+    for trait in present:
+        records = frozenset(filter(_is_record, trait.qualities - explained))
+        if records or (trait.qualities and not spoken and trait.construct in _HOLDERS):
+            blamed.add(Trait("value", records or trait.qualities))
     blamed -= {one for one in blamed for other in blamed if one != other and one.covers(other)}
-    return sorted(
-        blamed, key=lambda trait: (trait.construct == "value", -len(str(trait)), str(trait))
-    )
+    return sorted(blamed, key=lambda each: (each.construct == "value", -len(str(each)), str(each)))
+
+
+def _implies(one: Trait, other: Trait) -> bool:
+    """As a "volatile swizzle read" does a "swizzle"."""
+    return one.construct != other.construct and f" {other.construct} " in f" {one.construct} "
 
 
 def _is_record(quality: str) -> bool:

@@ -73,9 +73,8 @@ def _at_most(length: int) -> Change:
     return change
 
 
-def _to_plain_pointer(type: Type) -> Type:
-    is_pointer = isinstance(type, Pointer)
-    return structs.replace(type, space="generic", qualifier="") if is_pointer else type
+def _to_generic(type: Type) -> Type:
+    return structs.replace(type, space="generic") if isinstance(type, Pointer) else type
 
 
 _ALL_AT_ONCE = (
@@ -85,7 +84,7 @@ _ALL_AT_ONCE = (
     _to_four_lanes,
     _at_most(1),
     _at_most(2),
-    _to_plain_pointer,
+    _to_generic,
 )
 """Operands must often change together, as a vector and its mask do."""
 
@@ -102,14 +101,16 @@ def _simpler(type: Type, program: Program) -> Iterator[Type]:
         case Vector() | Array():
             yield type.element
         case Pointer():
-            yield structs.replace(type, space="generic")
-            yield structs.replace(type, qualifier="")
+            yield _to_generic(type)
+            if type.qualifier == "volatile":
+                yield structs.replace(type, qualifier="")
         case Record():
             yield from _simpler_records(type, program)
 
 
 def _simpler_records(record: Record, program: Program) -> Iterator[Type]:
-    yield from record.parts
+    # An array cannot be copied, as the record could.
+    yield from (part for part in record.parts if not isinstance(part, Array))
     named = {each.name for each in every(nodes.Member, program) if each.base.type == record}
     live = record.fields[:1] if record.flavour == "union" else ()
     needed = tuple(field for field in record.fields if field.name in named or field in live)
@@ -117,7 +118,11 @@ def _simpler_records(record: Record, program: Program) -> Iterator[Type]:
     for dropped in record.fields:
         if dropped not in needed and len(record.fields) > 1:
             yield structs.replace(record, fields=tuple(f for f in record.fields if f != dropped))
-    plain = tuple(structs.replace(field, bits=0) for field in record.fields)
-    yield Record("struct", plain)
+    steady = tuple(structs.replace(field, volatile=False) for field in record.fields)
+    yield structs.replace(record, fields=steady)
+    whole = tuple(structs.replace(field, bits=0) for field in record.fields)
+    yield Record("struct", whole)
+    if record.flavour == "packed bit-field struct":
+        yield from (Record("packed struct", whole), Record("bit-field struct", record.fields))
     if record.flavour == "class with a copy constructor":
         yield structs.replace(record, flavour="class with a constructor")

@@ -8,7 +8,7 @@ import hashlib
 import os
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -35,10 +35,15 @@ from .tree.types import Type
 
 Examine = Callable[[Sequence[Case]], list[Verdict]]
 
-_REVISION = 4
+_REVISION = 6
 """Raise it when the grammar gains or renames a trait, so that cached answers are not used."""
-_ROUNDS = (range(30), range(30, 200), range(200, 1000))
-"""The themes of the programs. Each round avoids what the ones before found."""
+_ROUNDS = (
+    (range(120), ("declaration", "constant initialiser", "filled initialiser", "read")),
+    (range(120), ()),
+    (range(120, 900), ()),
+)
+"""The themes of the programs, and the constructs to probe if not all. Each round avoids what the
+ones before found, so that a type that cannot be declared fails a few probes and not hundreds."""
 _BATCH = 128
 _MOST_FAILURES = 300
 """A compiler that fails more often than this is broken throughout, and more probes say nothing."""
@@ -99,69 +104,93 @@ def _cause(verdict: Verdict) -> str | None:
 
 
 class _Failure(NamedTuple):
+    trait: str
+    """The one that the probe was made for."""
     traits: list[str]
-    """The one that the probe was made for comes first."""
     cause: str
     theme: int
 
 
 def calibrate(examine: Examine) -> Troubles:
-    troubles: list[Trouble] = []
-    subjects: dict[str, set[Type]] = {}
-    passes: Counter[str] = Counter()
-    for themes in _ROUNDS:
-        probes = dict(_new_probes(themes, troubles, subjects))
+    search = _Search(examine)
+    for themes, constructs in _ROUNDS:
+        search.probe(themes, constructs)
+    return (*search.troubles, *search.suspects())
+
+
+class _Search:
+    def __init__(self, examine: Examine) -> None:
+        self._examine = examine
+        self.troubles: list[Trouble] = []
+        self._probed: dict[str, set[Type]] = defaultdict(set)
+        """The subjects of each trait's probes."""
+        self._passes: Counter[str] = Counter()
+        """Of probes, by each trait that they have."""
+
+    def probe(self, themes: range, constructs: Collection[str]) -> None:
+        probes = dict(self._new_probes(themes, constructs))
         # Probes of one kind of type tend to fail together, and neighbours are cheap to bisect.
-        bodies = sorted(probes, key=lambda body: probes[body][0].rpartition(" of ")[::-1])
+        bodies = sorted(probes, key=lambda body: _split(probes[body][0])[::-1])
         failures = []
-        for body, cause in zip(bodies, _failures(examine, bodies), strict=False):
+        for body, cause in zip(bodies, _failures(self._examine, bodies), strict=False):
             trait, theme = probes[body]
             if cause:
-                failures.append(_Failure([trait, *traits(body)], cause, theme))
+                failures.append(_Failure(trait, traits(body), cause, theme))
             else:
-                passes.update(traits(body))
-        troubles += _blame(failures, passes, {trouble.trait for trouble in troubles})
-    return (*troubles, *_generalised(troubles, list(subjects), passes))
+                self._passes.update(traits(body))
+        self._blame(failures)
+
+    def _new_probes(
+        self, themes: range, constructs: Collection[str]
+    ) -> Iterator[tuple[Body, tuple[str, int]]]:
+        """Each with the trait that it is made for, and the theme that it came from."""
+        for theme in themes:
+            for statement in _draft(theme, self.troubles).body:
+                for node, host in occurrences(statement, statement):
+                    if constructs and node.construct not in constructs:
+                        continue
+                    subjects = self._probed[trait := node.trait]
+                    if node.subject not in subjects and len(subjects) < probes_wanted(node):
+                        subjects.add(node.subject)
+                        yield probe(host, trait), (trait, theme)
+
+    def _blame(self, failures: list[_Failure]) -> None:
+        """Take the trait that best tells failures from passes, until each failure has one."""
+        known = {trouble.trait for trouble in self.troubles}
+        unexplained = failures
+        while unexplained := [each for each in unexplained if known.isdisjoint(each.traits)]:
+            counts = Counter(trait for each in unexplained for trait in each.traits)
+            worst = max(
+                unexplained,
+                key=lambda each: (
+                    (n := counts[each.trait]) ** 2 / (n + self._passes[each.trait] or 1)
+                ),
+            )
+            known.add(worst.trait)
+            unexplained.remove(worst)
+            self.troubles.append(Trouble(worst.trait, worst.cause, worst.theme))
+        for failure in failures:
+            if failure.trait not in known:  # its probe told nothing about it
+                self._probed.pop(failure.trait, None)
+
+    def suspects(self) -> Iterator[Trouble]:
+        """A construct that fails on a good share of types is not trusted on one never tried."""
+        kinds = dict.fromkeys(_split(trait)[1] for trait in self._probed)
+        passing = Counter(_split(trait)[0] for trait in self._passes)
+        failing = defaultdict(list)
+        for trouble in self.troubles:
+            failing[_split(trouble.trait)[0]].append(trouble)
+        for construct, alike in failing.items():
+            if _split(alike[0].trait)[1] and 4 * len(alike) >= passing[construct]:
+                for trait in (f"{construct} of {kind}" for kind in kinds if kind):
+                    if trait not in self._passes:
+                        yield structs.replace(alike[0], trait=trait)
 
 
-def _generalised(
-    troubles: Sequence[Trouble], seen: Sequence[str], passes: Counter[str]
-) -> Iterator[Trouble]:
-    """A construct that fails on several kinds of type, and passes on none, fails on any."""
-    kinds = dict.fromkeys(trait.rpartition(" of ")[2] for trait in seen if " of " in trait)
-    passing = {trait.rpartition(" of ")[0] for trait in passes}
-    failing = defaultdict(list)
-    for trouble in troubles:
-        failing[trouble.trait.rpartition(" of ")[0]].append(trouble)
-    for construct, alike in failing.items():
-        if len(alike) > 1 and construct not in passing:
-            for kind in kinds:
-                yield structs.replace(alike[0], trait=f"{construct} of {kind}")
-
-
-def _new_probes(
-    themes: range, troubles: Sequence[Trouble], subjects: dict[str, set[Type]]
-) -> Iterator[tuple[Body, tuple[str, int]]]:
-    """Each with its trait and theme. `subjects` holds the types that each trait was probed on."""
-    for theme in themes:
-        for statement in _draft(theme, troubles).body:
-            for node, host in occurrences(statement, statement):
-                probed = subjects.setdefault(trait := node.trait, set())
-                if node.subject not in probed and len(probed) < probes_wanted(node):
-                    probed.add(node.subject)
-                    yield probe(host, trait), (trait, theme)
-
-
-def _blame(failures: list[_Failure], passes: Counter[str], known: set[str]) -> Iterator[Trouble]:
-    """Take the trait that best tells failures from passes, until each failure has a blamed one."""
-    while failures := [failure for failure in failures if known.isdisjoint(failure.traits)]:
-        counts = Counter(trait for each in failures for trait in dict.fromkeys(each.traits))
-        scores = {trait: count**2 / (count + passes[trait]) for trait, count in counts.items()}
-        # Between equals, a type that cannot be declared explains all that is done with it.
-        trait = max(scores, key=lambda each: (scores[each], counts[each] > 1 and "declar" in each))
-        example = next(failure for failure in failures if trait in failure.traits)
-        known.add(trait)
-        yield Trouble(trait, example.cause, example.theme)
+def _split(trait: str) -> tuple[str, str]:
+    """The construct and the kind."""
+    construct, _, kind = trait.partition(" of ")
+    return construct, kind
 
 
 def _still_holds(troubles: Troubles, examine: Examine) -> bool:

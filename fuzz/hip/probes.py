@@ -12,11 +12,14 @@ from .tree.nodes import (
     Address,
     Arm,
     Body,
+    Call,
     Construct,
     Declare,
     Evaluate,
     Expression,
+    Function,
     Immediate,
+    Input,
     Jump,
     Literal,
     Node,
@@ -61,10 +64,12 @@ def probe(host: Host, trait: str) -> Body:
         """The node with plain variables for operands, and no statements inside it."""
         if isinstance(node, Variable):
             return node
-        if isinstance(node, Construct) and node.constant and node.trait == trait:
+        if isinstance(node, Construct) and node.trait == trait and _is_literal(node):
             return node
         if isinstance(node, Immediate):
             return node if node.trait == trait else Immediate(node.value)
+        if isinstance(node, Call):
+            node = _focused(node, trait)
         bodies = [name for name in _BODIES if isinstance(getattr(node, name, None), tuple)]
         node = map_children(structs.replace(node, **dict.fromkeys(bodies, ())), operand)
         if isinstance(node, Part) and _is_local(node.base):
@@ -89,6 +94,20 @@ def probe(host: Host, trait: str) -> Body:
     return (Declare(hollowed, Variable(hollowed.type, _RESULT)),)
 
 
+def _focused(call: Call, trait: str) -> Call:
+    """The call with only the argument or the result that has the trait."""
+    function = call.function
+    pairs = zip(function.parameters, call.arguments, strict=True)
+    kept = [pair for pair in pairs if pair[1].trait == trait][:1]
+    parameters, arguments = zip(*kept, strict=True) if kept else ((), ())
+    function = Function(function.style, parameters, (), None if kept else function.result)
+    return Call(function.subject, function, arguments)
+
+
+def _is_literal(value: Construct) -> bool:
+    return all(isinstance(node, Construct | Literal) for node in walk(value))
+
+
 def _is_local(place: Place) -> bool:
     return isinstance(place, Variable) and place.storage == "local"
 
@@ -103,8 +122,8 @@ def _somewhere(type: Type, volatile: bool = False) -> Place:
 
 def _stand_in(value: Expression) -> Expression:
     type = value.type
-    if isinstance(value, Literal):
-        return value
+    if is_plain_number(type):  # so that nothing is folded away
+        return Read(type, Input(type, b""))
     if isinstance(type, Array):
         return Construct(type, (_stand_in(Construct(type.element)),) * type.length)
     return Construct(type) if type == VOID else Read(type, _somewhere(type))

@@ -93,8 +93,9 @@ def _register(feature: str, styles: tuple[FunctionStyle, ...], weight: int) -> N
         made = [each for each in builder.functions if each.subject == type and each.style == style]
         if made and builder.chance(0.6):
             return _call(builder, builder.pick(made), depth)
-        # A statement expression gives a copy, and its variables end before that is used.
-        if not _has_room(builder) or (style == "statement expression" and type.has_pointer):
+        # What these copy or declare is gone by the time that a pointer to it would be used.
+        dangles = style in ("lambda", "statement expression") and type.has_pointer
+        if dangles or not _has_room(builder):
             return None
         function = _function(
             builder, style, type, _parameter_types(builder, type, pure=True), pure=True

@@ -30,7 +30,7 @@ from ..tree.types import (
     scalar_of,
 )
 from ..tree.values import simplest
-from .builder import Avoided, Builder
+from .builder import RECORDS, Avoided, Builder
 
 TypeRule = Callable[[Builder], Type | None]
 _LARGEST = 96
@@ -47,7 +47,7 @@ _STANDARD: dict[str, tuple[Scalar, ...]] = {
 
 def draw_types(builder: Builder) -> None:
     builder.types = dict.fromkeys((INT, FLOAT, FLOAT4, builder.pick((UINT, BOOL, UINT))), "")
-    for rules, count in ((_SIMPLE, 4), (_COMPOUND, builder.choices.between(1, 4))):
+    for rules, count in ((_SIMPLE, 4), (_COMPOUND, builder.choices.between(2, 4))):
         features = [feature for feature in rules if feature in builder.features]
         drawn = [builder.pick(features) for _ in range(count if features else 0)]
         for feature in [*drawn, *(each for each in features if each in builder.limits.always)]:
@@ -145,7 +145,8 @@ def _texture(builder: Builder) -> Type:
 
 @_rule(_COMPOUND, "arrays")
 def _array(builder: Builder) -> Type:
-    return Array(_member(builder), builder.pick((2, 1, 2, 3, 4, 2, 3, 12)))
+    record = builder.some_type(RECORDS) if builder.chance(0.5) else None
+    return Array(record or _member(builder), builder.pick((2, 1, 2, 3, 4, 2, 3, 12)))
 
 
 @_rule(_COMPOUND, "structs")

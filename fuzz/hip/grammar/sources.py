@@ -60,7 +60,7 @@ def literal(builder: Builder, type: Type) -> Literal:
 def listed_types(builder: Builder, type: Type) -> list[Type]:
     """The items that an initialiser list gives. A long array is mostly left to its filler."""
     wanted = item_types(type)
-    if type.zeroable and builder.chance(1 if len(wanted) > 8 else 0.15):
+    if type.zeroable and (len(wanted) > 8 or builder.chance(0.2)):
         del wanted[builder.below(min(len(wanted), 4) + 1) :]
     return wanted
 

@@ -112,7 +112,7 @@ def _default(unit: Unit, field: Field) -> str:
 def _methods(unit: Unit, record: Record) -> list[str]:
     def method(head: str, initialisers: list[str], weight: int) -> str:
         start = f" : {', '.join(initialisers)}" if initialisers else ""
-        seen = [f.name for f in record.fields if isinstance(f.type, Scalar) and f.type.is_integer]
+        seen = [f"(unsigned){f.name}" for f in record.fields if f.type.family == "integer"]
         effect = f"{_trace(unit)} += {' ^ '.join([f'{weight}u', *seen[:1]])};"
         return f"__device__ {head}{start} {{ {effect} }}"
 

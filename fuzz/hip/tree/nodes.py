@@ -86,7 +86,11 @@ class Typed(Node, frozen=True):
 
 
 class Expression(Typed, frozen=True):
-    pass
+    @property
+    def varies(self) -> bool:
+        """False if a front end might work it out as a constant."""
+        parts = [child for child in trees.children(self) if isinstance(child, Expression)]
+        return any(part.varies for part in parts) if parts else not isinstance(self, Literal)
 
 
 class Place(Typed, frozen=True):
@@ -280,7 +284,14 @@ class Access(Expression, frozen=True):
 
 
 class Read(Access, frozen=True):
-    pass
+    @property
+    def varies(self) -> bool:
+        whole = self.place
+        while isinstance(whole, Part):
+            whole = whole.base
+        if isinstance(whole, Variable):
+            return whole.qualifier != "const" and whole.storage != "constexpr"
+        return whole.value.varies if isinstance(whole, Temporary) else True
 
 
 class Assign(Access, frozen=True):
@@ -290,9 +301,14 @@ class Assign(Access, frozen=True):
 
     @property
     def verb(self) -> str:
-        if self.operator in ("<<", ">>"):
-            return f"shift assignment{_mixing(self.place.type, self.value.type)}"
         return "compound assignment" if self.operator else "assignment"
+
+    @property
+    def trait(self) -> str:
+        mixing = _mixing(self.place.type, self.value.type)
+        if mixing and self.operator in ("<<", ">>"):
+            return f"{self.operator}{mixing} of {self.subject.kind}"
+        return super().trait
 
 
 class Increment(Access, frozen=True):
@@ -355,15 +371,14 @@ class Construct(Expression, frozen=True):
     items: tuple[Expression, ...] = ()
 
     @property
-    def constant(self) -> bool:
-        return all(
-            item.constant if isinstance(item, Construct) else isinstance(item, Literal)
-            for item in self.items
-        )
+    def varies(self) -> bool:
+        return any(item.varies for item in self.items)
 
     @property
     def construct(self) -> str:
-        return "constant initialiser" if self.constant else "initialiser list"
+        if isinstance(self.type, Array) and len(self.items) < self.type.length:
+            return "filled initialiser"
+        return "initialiser list" if self.varies else "constant initialiser"
 
 
 class Unary(Expression, frozen=True):
@@ -406,6 +421,10 @@ class Select(Expression, frozen=True):
     otherwise: Expression
 
     @property
+    def varies(self) -> bool:
+        return self.condition.varies
+
+    @property
     def construct(self) -> str:
         mask = self.condition
         if isinstance(mask.type, Vector):
@@ -422,6 +441,8 @@ class Convert(Expression, frozen=True):
 
     @property
     def construct(self) -> str:
+        if isinstance(self.type, Vector) and self.style != "bit_cast" and not self.subject.parts:
+            return "splat"
         verb = "bit cast" if self.style == "bit_cast" else "conversion"
         return f"{verb} to {self.type.kind}"
 
@@ -487,6 +508,10 @@ class Argument(Node, frozen=True):
 class Call(Expression, frozen=True):
     function: Function
     arguments: tuple[Argument, ...]
+
+    @property
+    def varies(self) -> bool:
+        return not self.function.style.startswith("lambda")  # a lambda is constexpr if it can be
 
 
 class Valued(Statement, frozen=True):

@@ -375,10 +375,14 @@ class Construct(Expression, frozen=True):
         return any(item.varies for item in self.items)
 
     @property
+    def constant(self) -> bool:
+        return not self.varies
+
+    @property
     def construct(self) -> str:
         if isinstance(self.type, Array) and len(self.items) < self.type.length:
             return "filled initialiser"
-        return "initialiser list" if self.varies else "constant initialiser"
+        return "constant initialiser" if self.constant else "initialiser list"
 
 
 class Unary(Expression, frozen=True):

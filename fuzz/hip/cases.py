@@ -1,6 +1,6 @@
 """From a seed to a program, and from a program to a case."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from ...corpus.case import Case
@@ -77,7 +77,10 @@ def _seek_trouble(choices: SeededChoices, limits: Limits, alike: Sequence[Troubl
 
 
 def limits_for(
-    target: str, always: Sequence[str], never: Sequence[str], builtins: Sequence[Builtin] = BUILTINS
+    target: str,
+    always: Collection[str],
+    never: Collection[str],
+    builtins: Sequence[Builtin] = BUILTINS,
 ) -> Limits:
     check_features([*always, *never])
     if both := sorted(set(always) & set(never)):

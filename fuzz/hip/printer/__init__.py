@@ -1,5 +1,6 @@
 """Print a program as standalone HIP source, with the guards that keep each operation defined."""
 
+import re
 from dataclasses import dataclass
 
 from ..tree.nodes import Program
@@ -29,6 +30,9 @@ def print_program(program: Program) -> Printed:
     head = f'extern "C" __global__ void kernel({", ".join(unit.interface.declarations)})'
     kernel = statements.braced(head, opening + body)
     text = "\n".join([*unit.declarations, *kernel, ""])
+    for prefix in ("in", "out"):
+        if len(tables := re.findall(rf"\*({prefix}_\w+)", head)) == 1:
+            text = text.replace(tables[0], prefix)
     macros = [
         f"#define __{name}__ __attribute__(({name}))\n"
         for name in _ATTRIBUTES

@@ -156,7 +156,8 @@ def float_bits(unit: Unit, value: Expression, target: Scalar) -> str:
 
 def _unsigned_zero(unit: Unit, value: Expression) -> str:
     """The minimum of 0.0 and -0.0 may be either."""
-    return _apply(unit, value, "{} + 0") if scalar_of(value.type).is_float else unit.text(value)
+    matters = unit.guarding and scalar_of(value.type).is_float
+    return _apply(unit, value, "{} + 0") if matters else unit.text(value)
 
 
 def _negatable(unit: Unit, value: Expression) -> str:

@@ -45,10 +45,10 @@ def _headed(head: str, body: list[str]) -> list[str]:
 
 @prints(nodes.Declare)
 def _declare(unit: Unit, statement: nodes.Declare) -> list[str]:
-    name = unit.fresh("v")
-    line = declaration(unit, statement.variable, name, statement.value)
-    unit.frame.visible[statement.variable] = name
-    return [line]
+    # It is named last, so that any variables that its value declares get earlier numbers.
+    line = declaration(unit, statement.variable, "@", statement.value)
+    name = unit.frame.visible[statement.variable] = unit.fresh("v")
+    return [line.replace("@", name, 1)]
 
 
 @prints(nodes.Evaluate)

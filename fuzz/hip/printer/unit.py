@@ -65,7 +65,7 @@ class Unit:
     def __init__(self, lanes: int, *, guarding: bool) -> None:
         self.lanes = lanes
         self.guarding = guarding
-        """Whether image calls get guards, which a program that never runs does not need."""
+        """False leaves out the guards that matter only when outputs are compared."""
         self.interface = Interface(lanes)
         self.declarations: list[str] = []
         self.prologue: list[str] = []

@@ -11,11 +11,14 @@ from .memory import IMAGE
 from .stops import MALFORMED, Endless, Fault, Unsupported
 from .wave import Step, Wave
 
+_IMAGE_COST = 50
+"""The instructions that an image instruction counts as, so that a budget bounds the time."""
+
 
 class _Block(NamedTuple):
     steps: list[Step]
     exit: Exit
-    length: int
+    cost: int
 
 
 @cache
@@ -40,8 +43,8 @@ class Interpreter:
                 key = address, denormals[0]
                 if key not in blocks:
                     blocks[key] = self._block(*key)
-                steps, leave, length = blocks[key]
-                budget -= length
+                steps, leave, cost = blocks[key]
+                budget -= cost
                 if budget < 0:
                     raise Endless("the budget of instructions is used up")
                 for step in steps:
@@ -53,10 +56,11 @@ class Interpreter:
 
     def _block(self, address: int, denormals: int) -> _Block:
         steps: list[Step] = []
-        decoded = self._decoded[denormals]
-        for length, line in enumerate(self._listing.lines_from(address - (IMAGE << 32)), 1):
+        decoded, cost = self._decoded[denormals], 0
+        for line in self._listing.lines_from(address - (IMAGE << 32)):
+            cost += _IMAGE_COST if line.startswith("\timage") else 1
             instruction = decoded[line.partition("//")[0]]
             if isinstance(instruction, Jump):
-                return _Block(steps, instruction.exit(address_of(line) + (IMAGE << 32)), length)
+                return _Block(steps, instruction.exit(address_of(line) + (IMAGE << 32)), cost)
             steps += instruction
         raise Fault("a jump to where there is no code")

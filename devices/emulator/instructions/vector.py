@@ -81,7 +81,8 @@ def _plain(operation: Operation, wave: Wave, text: str) -> tuple[Step, ...]:
         _source(wave, name, kind, _half(name, chosen))
         for name, kind, chosen in zip(names, operation.sources, high, strict=False)
     ]
-    offset = _half(results[0], modifiers.get("op_sel", "").endswith("1]"))
+    narrow = operation.results[0].endswith("16")
+    offset = _half(results[0], narrow and modifiers.get("op_sel", "").endswith("1]"))
     return (_keep(wave, operation, results, _compute(wave, operation, sources, modifiers), offset),)
 
 

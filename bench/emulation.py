@@ -4,6 +4,7 @@
 `2000 gfx1030 O0`, and lists each seed that fails it.
 """
 
+import itertools
 import sys
 import time
 from collections import Counter, defaultdict
@@ -75,7 +76,7 @@ def measure(quick: bool) -> list[tuple[str, str]]:
 
 def agreement(count: int, target: str, level: str, first_seed: int = 0) -> Agreement:
     result = Agreement()
-    for cases in _batches(range(first_seed, first_seed + count), target, level):
+    for cases in _batches(first_seed, count, target, level):
         opinions = HostReference(_clang()).run(cases)
         for members, image in _compile(cases, "classic"):
             for member, runs in zip(members, _emulate(cases, members, image), strict=True):
@@ -87,8 +88,12 @@ def _cost(count: int) -> list[tuple[str, str]]:
     """Both sides of every kernel run, with llvm-objdump's time and the first decoding counted."""
     compiling = emulating = 0.0
     kernels = 0
-    for cases in _batches(range(count), "gfx1100", "O2"):
-        cases = [case for case in cases if not case.troubled]
+    for cases in _batches(0, count, "gfx1100", "O2"):
+        if cases[0].troubled:
+            continue
+        # Isolating a member that fails would swell the cost of compiling, and flatter the ratio.
+        for side in SIDES:
+            cases = [cases[at] for members, _ in _compile(cases, side) for at in members]
         start = _spent()
         products = [product for side in SIDES for product in _compile(cases, side)]
         compiled = _spent()
@@ -111,18 +116,17 @@ def _spent() -> float:
     return time.process_time() + cpu_seconds()
 
 
-def _batches(seeds: range, target: str, level: str) -> Iterator[list[Case]]:
+def _batches(first_seed: int, count: int, target: str, level: str) -> Iterator[list[Case]]:
     """The generator's cases, each with its own options but for the optimisation level."""
     family = load_family(Settings(targets=(target,), device="emulator"))
     batches: dict[tuple[object, ...], list[Case]] = defaultdict(list)
-    for seed in seeds:
-        case = family.case(family.generate(seed))
-        if case.depth == "run":
-            flags = (f"-{level}", *(flag for flag in case.flags if not flag.startswith("-O")))
-            key = flags, case.troubled
-            batches[key].append(replace(case, flags=flags))
-            if len(batches[key]) == family.block_size:
-                yield batches.pop(key)
+    cases = (family.case(family.generate(seed)) for seed in itertools.count(first_seed))
+    for case in itertools.islice((case for case in cases if case.depth == "run"), count):
+        flags = (f"-{level}", *(flag for flag in case.flags if not flag.startswith("-O")))
+        key = flags, case.troubled
+        batches[key].append(replace(case, flags=flags))
+        if len(batches[key]) == family.block_size:
+            yield batches.pop(key)
     yield from batches.values()
 
 

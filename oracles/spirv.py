@@ -146,6 +146,12 @@ def _symptom(path: PathName, kind: Kind, signature: str, detail: str) -> Symptom
 def _stoppage(step: Step, call: Finished, *, rewritten: bool) -> tuple[Kind, str, str]:
     _, signature, detail = classify(call)
     error = _first_error(call)
+    unsound = _UNSOUND_IR.search(call.stderr)
+    if crashed(call) and step in (OPTIMISE, CONVERT):
+        # Printing IR that the verifier has just rejected may well crash.
+        reported = _ERROR.search(call.stderr)
+        if reported and not _NOT_IMPLEMENTED.match(reported[1]):
+            return "invalid-ir", _general(reported[1]), detail.strip()
     if crashed(call) or call.timed_out:
         return ("hang" if call.timed_out else "crash"), signature, detail.strip()
     if not error:
@@ -155,8 +161,7 @@ def _stoppage(step: Step, call: Finished, *, rewritten: bool) -> tuple[Kind, str
     if missing := _NOT_IMPLEMENTED.match(error):
         return "nyi", normalise(missing[0]), detail.strip()
     # A step that reads what another step wrote, and cannot, has been handed invalid IR.
-    unsound = rewritten or _UNSOUND_IR.search(call.stderr)
-    return ("invalid-ir" if unsound else "reject"), _general(error), detail.strip()
+    return ("invalid-ir" if rewritten or unsound else "reject"), _general(error), detail.strip()
 
 
 def _first_error(call: Finished) -> str | None:

@@ -59,7 +59,7 @@ def examine(rig: Rig, cases: Sequence[Case], focus: Symptom | None) -> list[Verd
     members = [_Member(*pair) for pair in zip(cases, lowered, strict=True)]
     for member in members:
         _judge_compiles(member)
-    if focus is None or focus.oracle == "run" or focus.signature.startswith(oracle.FOUND_LATE):
+    if focus is None or _needs_a_run(focus):
         runnable = [member for member in members if member.modules and member.case.depth == "run"]
         _make_shaders(rig, runnable)
         for member in runnable:
@@ -68,16 +68,26 @@ def examine(rig: Rig, cases: Sequence[Case], focus: Symptom | None) -> list[Verd
     return [_verdict(member, alone=len(cases) == 1) for member in members]
 
 
+def _needs_a_run(symptom: Symptom) -> bool:
+    return symptom.oracle == "run" or symptom.signature.startswith(oracle.FOUND_LATE)
+
+
 def _paths_for(case: Case, focus: Symptom | None) -> list[PathName]:
     if oracle.EXPECTS_ERROR.search(case.source):
         return ["direct"]
     if focus and case.generated:
-        return ["direct", oracle.path_of(focus)]
+        path = oracle.path_of(focus)
+        stands_alone = path in ("passes", "llvm") and not _needs_a_run(focus)
+        return [path] if stands_alone else ["direct", path]
     return [path for path in STEPS if path != "update-vce" or TRIPLE.search(case.source)]
 
 
 def _judge_compiles(member: _Member) -> None:
     case, paths, tally = member.case, member.paths, member.verdict.tally
+    if "direct" not in paths:
+        for path, lowered in paths.items():
+            member.note(path, oracle.judge(path, lowered))
+        return
     direct = paths["direct"]
     tally.reach("cases")
     tally.features = dict.fromkeys(case.features, 1)

@@ -59,7 +59,8 @@ class FunctionBuilder:
         scope = self.scope
         with scope.nested():
             parameters = tuple(scope.declare(type_) for type_ in types)
-            body: Body = tuple(self.bind(each) for each in resources)
+            loads = {self.bind(each): scope.visible[-1] for each in resources}
+            body: Body = ()
             if "variables" in scope.features:
                 initial = scope.literal(I32)
                 body += (
@@ -71,6 +72,7 @@ class FunctionBuilder:
             start = len(scope.visible)
             body += self.statements(length)
             result = self.outcome(start)
+        body = (*(load for load, name in loads.items() if name in scope.used), *body)
         control = self.choices.pick(("Inline", "DontInline")) if scope.maybe("controls") else "None"
         return Function(name, parameters, body, result, control)
 

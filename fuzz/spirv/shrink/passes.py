@@ -1,6 +1,6 @@
 """The reduction passes. Each offers edits for a program, the biggest cuts first."""
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -9,6 +9,7 @@ from ....corpus.verdict import Symptom
 from ....devices.spirv.operations import Value
 from ....lowering.spirv.harness import SLOT
 from ....lowering.spirv.types import BOOL, I32, VOID, Sampled, Scalar, Vector, members
+from ...reduction.shrinker import Pass
 from ...trees import Node, children, walk
 from ..evaluator import evaluate
 from ..tree import (
@@ -50,6 +51,11 @@ class Lift(NamedTuple):
 
 
 Edit = Replace | Together | Lanes | Lift
+
+
+def all_of(*passes: Callable[[Program, Symptom], Iterator[Edit]]) -> Pass[Program]:
+    """Starting MLIR costs as much as thirty small candidates do, so small passes share a round."""
+    return lambda program, symptom: (edit for each in passes for edit in each(program, symptom))
 
 
 def seen_in(program: Program) -> Mapping[Expr, Value]:
@@ -100,7 +106,7 @@ def simpler_forms(node: Node) -> Iterator[Node | tuple[Node, ...]]:
         case Jump(bindings):
             yield bindings
         case Arm(bindings=bindings, body=body):
-            yield replace(node, bindings=(), body=(), has_block=bool(node.returns))
+            yield replace(node, bindings=(), body=())
             yield replace(node, bindings=(), body=(*bindings, *body))
             yield replace(node, returns=None)
         case Selection():
@@ -123,7 +129,8 @@ def _simpler_selections(node: Selection) -> Iterator[Node | tuple[Node, ...]]:
         results = (
             Let(str(name.data), x) for name, x in zip(node.results, arm.values, strict=False)
         )
-        yield (*node.header, *arm.bindings, *arm.body, *results)
+        returned = [Let("", arm.returns)] if arm.returns else []
+        yield (*node.header, *arm.bindings, *arm.body, *results, *returned)
     if node.header:
         yield (*node.header, replace(node, header=()))
     for at in range(len(node.results)):
@@ -137,11 +144,13 @@ def _simpler_selections(node: Selection) -> Iterator[Node | tuple[Node, ...]]:
     if node.cases[1:]:
         yield replace(node, cases=node.cases[:-1], arms=node.arms[:-1])
         yield replace(node, cases=node.cases[1:], arms=node.arms[:1] + node.arms[2:])
-    for at, arm in enumerate(node.arms):
-        if not arm.has_block and sum(not each.has_block for each in node.arms) > 1:
-            yield replace(
-                node, arms=(*node.arms[:at], replace(arm, has_block=True), *node.arms[at + 1 :])
-            )
+    if sum(not arm.has_block for arm in node.arms) > 1:
+        yield replace(node, arms=tuple(replace(arm, has_block=True) for arm in node.arms))
+    elif all(arm.has_block for arm in node.arms):
+        for at, arm in enumerate(node.arms):
+            if not (arm.bindings or arm.body or arm.returns):
+                bare = replace(arm, has_block=False)
+                yield replace(node, arms=(*node.arms[:at], bare, *node.arms[at + 1 :]))
     yield replace(node, weights=())
     yield replace(node, control="")
 
@@ -151,7 +160,7 @@ def _first_trip(node: Loop) -> tuple[Node, ...]:
         Let(node.counter, constant(I32, 0)),
         *(Let(each.name, each.initial) for each in node.carried),
         *(each for each in node.body if not isinstance(each, Leave)),
-        *(Let(each.result, each.next) for each in node.carried if each.result),
+        *(Let(each.result, each.next) for each in node.carried),
     )
 
 

@@ -6,7 +6,7 @@ from itertools import compress, count
 from msgspec.structs import replace
 
 from ....corpus.finding import Cause
-from ....corpus.verdict import Symptom
+from ....corpus.verdict import Kind, Symptom
 from ....devices.spirv.operations import Undefined
 from ....lowering.spirv.types import F16, Scalar
 from ...reduction.naming import title
@@ -25,19 +25,13 @@ _CLEANING_LIMIT = 24
 
 
 class SpirvShrinker:
+    spoiling_kinds: frozenset[Kind] = frozenset({"crash", "hang"})
+
     def passes(self, symptom: Symptom) -> Sequence[Pass[Program]]:
         return [
-            passes.one_lane,
-            passes.early_results,
-            passes.deletions,
-            passes.calls,
-            passes.structure,
-            passes.operands,
-            passes.returns,
-            passes.forwarding,
-            passes.expressions,
-            passes.parameters,
-            passes.numbers,
+            passes.all_of(passes.one_lane, passes.early_results, passes.deletions),
+            passes.all_of(passes.calls, passes.returns, passes.structure, passes.operands),
+            passes.all_of(passes.forwarding, passes.expressions, passes.parameters, passes.numbers),
         ]
 
     def apply(self, program: Program, edits: Sequence[Edit]) -> Program | None:
@@ -160,7 +154,12 @@ def _on_scalars(entry: Function) -> bool:
 
 
 def _extras(node: Node) -> int:
-    return (isinstance(node, Arm) and node.has_block) + getattr(node, "merge_arguments", False)
+    return (
+        (isinstance(node, Arm) and node.has_block)
+        + (isinstance(node, Loop) and node.merge_arguments)
+        # More than the block that it saves, since it is the stranger form.
+        + 2 * ("merge-only" in features_of(node))
+    )
 
 
 def _magnitude(value: object) -> int:

@@ -45,5 +45,7 @@ def blame(module: Module) -> tuple[str, ...]:
     found = {trait for node in walk(module) for trait in traits_of(node)}
     forms = [FEATURES[name].meaning for name in _FORMS if FEATURES[name].meaning in found]
     operations = sorted(found.difference(forms))
+    # "A loop that yields" says that there is a loop.
+    forms = [form for form in forms if not any(each.startswith(f"{form} ") for each in forms)]
     telling = [each for each in operations if each.removeprefix("spirv.") not in _GLUE]
     return tuple(telling or forms or operations)

@@ -1,16 +1,20 @@
 """IR types, laid out as the AMDGPU data layout has them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Literal
+from functools import cached_property, lru_cache
+from typing import Literal, TypeVar
 
 from .syntax import UnreadableError, bracketed, split_list
 
 NAMED_TYPE = r'%(?:"[^"]*"|(?:struct|class|union)\.[-\w.$]+)'
 MAX_BYTES = 1 << 20
 
+Read = TypeVar("Read")
+
+_CACHED_TEXTS = 1 << 14
+_NAMED = re.compile(NAMED_TYPE)
 _FLOAT_BITS = {"half": 16, "bfloat": 16, "float": 32, "double": 64}
 _POINTER_BITS = {0: 64, 1: 64, 2: 32, 3: 32, 4: 64, 5: 32, 6: 32}
 _SIMPLE = re.compile(
@@ -131,6 +135,15 @@ class Types:
         align = 1 if packed else max((field.align for field in fields), default=1)
         size = _round_up(end, align)
         return Type("struct", name, 8 * size, size, align, fields, tuple(offsets), len(fields))
+
+
+_NONE_NAMED = Types({})
+
+
+def cached_reader(read: Callable[[str, Types], Read]) -> Callable[[str, Types], Read]:
+    """Remember what is read from text that names no type, and so means the same in any module."""
+    anywhere = lru_cache(maxsize=_CACHED_TEXTS)(lambda text: read(text, _NONE_NAMED))
+    return lambda text, types: read(text, types) if _NAMED.search(text) else anywhere(text)
 
 
 def _power_of_two(bits: int) -> int:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from sys import intern
 from typing import Any, NamedTuple
 
@@ -10,7 +9,7 @@ from msgspec import Struct
 
 from ...lowering.ir.body import HOLE
 from ...lowering.ir.syntax import SYMBOL, UnreadableError, bracketed, split_list
-from ...lowering.ir.types import Type, Types
+from ...lowering.ir.types import Type, Types, cached_reader
 from . import semantics
 from .folding import FLOATING, INTEGER
 from .memory import Access, Memory, Variable
@@ -28,7 +27,6 @@ _LABEL = re.compile(r"[-\w.$]+:")
 _ALIGNED = re.compile(r"(.+), align ([1-9]\d*)(?:, addrspace\((\d)\))?")
 _CALLEE = re.compile(rf"{SYMBOL}(\(.*\))(?: #\d+)?")
 _SWITCH = re.compile(rf"(.+), label {HOLE} \[((?: i\d+ [-\w]+, label {HOLE})*) \]")
-_NO_NAMED_TYPES = Types({})
 
 # Each predicate as one of a few: which one, whether the operands swap, whether it is negated.
 _PREDICATES = {
@@ -93,16 +91,8 @@ def _reads(*opcodes: str) -> Callable[[Callable[[Line], Effect]], None]:
     return lambda reader: _READERS.update(dict.fromkeys(opcodes, reader))
 
 
+@cached_reader
 def decode(template: str, types: Types) -> Instruction:
-    return _decode(template, types) if "%" in template else _decode_anywhere(template)
-
-
-@lru_cache(maxsize=1 << 14)
-def _decode_anywhere(template: str) -> Instruction:
-    return _decode(template, _NO_NAMED_TYPES)
-
-
-def _decode(template: str, types: Types) -> Instruction:
     if not template or _LABEL.fullmatch(template):
         role = "label" if template else "blank"
         return Instruction(role, semantics.nothing, template[:-1])

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ...lowering.ir.body import HOLE
 from ...lowering.ir.floats import read_float
 from ...lowering.ir.syntax import SYMBOL, UnreadableError, bracketed, split_list
-from ...lowering.ir.types import Type, Types
+from ...lowering.ir.types import Type, Types, cached_reader
 from .terms import FALSE, TRUE, Constant, Term, Undefined, constant
 
 if TYPE_CHECKING:
@@ -52,6 +52,7 @@ def split_attributes(text: str) -> tuple[str, str]:
     return (found[0], text[found.end() :]) if found else ("", text)
 
 
+@cached_reader
 def read_operand(text: str, types: Types) -> Operand:
     type_, rest = types.read(text)
     attributes, rest = split_attributes(rest)

@@ -123,11 +123,16 @@ def _placing(parameter: Parameter) -> tuple[int, int]:
     return parameter.type.size, parameter.type.align
 
 
+@lru_cache(maxsize=256)
+def _promises_in(attributes: str) -> list[str]:
+    return _PROMISE.findall(attributes)
+
+
 def _promises(signature: Signature) -> set[tuple[int, str]]:
     return {
-        (position, found[0])
+        (position, promise)
         for position, parameter in enumerate((signature.result, *signature.parameters))
-        for found in _PROMISE.finditer(parameter.attributes)
+        for promise in _promises_in(parameter.attributes)
     }
 
 

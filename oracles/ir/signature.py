@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...lowering.ir.module import Function, Module
 from ...lowering.ir.syntax import UnreadableError, split_list, words
-from ...lowering.ir.types import Type, Types
+from ...lowering.ir.types import Type, Types, cached_reader
 from .operands import alignment, split_attributes
 
 _LINKAGE = re.compile(
@@ -19,7 +19,6 @@ _TRAILER = re.compile(
 )
 _BY_REFERENCE = re.compile(r"byref\(([^()]*)\)")
 _NAME = re.compile(r"%([-\w.$]+)")
-_NO_NAMED_TYPES = Types({})
 
 
 class Parameter(NamedTuple):
@@ -45,25 +44,27 @@ def read_signature(function: Function, module: Module) -> Signature:
     shape, _, trailer = function.suffix.rpartition(")")
     if not _TRAILER.fullmatch(trailer):
         raise UnreadableError("an unknown function header")
-    text = function.prefix + shape
-    named = any(mark in text for mark in ("%struct.", "%class.", "%union.", '%"'))
-    types = module.types if named else _NO_NAMED_TYPES
-    read = _read.__wrapped__ if named else _read
-    return read(function.prefix, shape, module.attributes(function), types)
-
-
-@lru_cache(maxsize=1 << 10)
-def _read(prefix: str, parameters: str, attributes: str, types: Types) -> Signature:
-    linkage = _LINKAGE.match(prefix)
-    promises, result = split_attributes(prefix[linkage.end() if linkage else 0 :])
+    result = _LINKAGE.sub("", function.prefix, count=1)
     return Signature(
-        kernel="amdgpu_kernel " in prefix,
-        result=Parameter("", types.parse(result), promises, None),
-        parameters=tuple(_parameter(item, types) for item in split_list(parameters)),
-        attributes=frozenset(words(attributes)),
+        kernel="amdgpu_kernel " in function.prefix,
+        result=_result(result, module.types),
+        parameters=tuple(_parameter(item, module.types) for item in split_list(shape)),
+        attributes=_attribute_set(module.attributes(function)),
     )
 
 
+@lru_cache(maxsize=256)
+def _attribute_set(text: str) -> frozenset[str]:
+    return frozenset(words(text))
+
+
+@cached_reader
+def _result(text: str, types: Types) -> Parameter:
+    attributes, type_ = split_attributes(text)
+    return Parameter("", types.parse(type_), attributes, None)
+
+
+@cached_reader
 def _parameter(text: str, types: Types) -> Parameter:
     type_, rest = types.read(text)
     attributes, rest = split_attributes(rest)

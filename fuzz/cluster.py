@@ -1,8 +1,13 @@
 """The executor for a Dask cluster."""
 
+import math
 import sys
-from collections.abc import Callable
-from concurrent.futures import Future
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -12,6 +17,10 @@ from .family import load_family
 from .settings import Settings
 
 GPU_RESOURCE = "GPU"
+MOST_TASKS = 1024
+POLL_SECONDS = 1
+PATIENCE_SECONDS = 120
+"""How long a run waits for a worker, once it has none."""
 
 
 class DaskExecutor:
@@ -30,44 +39,71 @@ class DaskExecutor:
         self._identity = f"lowerdiff {version('lowerdiff')} with {compiler}"
         self._settings = settings
         self._verdicts: dict[str, bool] = {}
+        self._threads = ThreadPoolExecutor(MOST_TASKS)
+        self._closed = threading.Event()
+        self._lock = threading.Lock()
+        self._usable: dict[str, int] = {}
+        """The number of threads of each worker that can take this run."""
+        self._surveyed = -math.inf
         self.device = ""
         """What the workers run binaries on."""
-        try:
-            if not self._usable():
-                raise LowerdiffError(f"no worker at {address} can take this run")
-        except LowerdiffError:
+        if not self._workers():
             self.close()
-            raise
+            raise LowerdiffError(f"no worker at {address} can take this run")
 
     @property
     def slots(self) -> int:
-        return self._slots
+        return min(max(1, sum(self._usable.values())), MOST_TASKS)
 
     def submit(self, task: Callable[..., Result], *arguments: Any) -> Future[Result]:
-        workers = self._usable()
-        if not workers:
-            raise LowerdiffError("the cluster has lost every worker that could take this run")
-        executor = self._client.get_executor(pure=False, resources=self._resources, workers=workers)
-        return executor.submit(task, *arguments)
+        return self._threads.submit(self._call, task, arguments)
 
     def close(self) -> None:
+        self._closed.set()
+        self._threads.shutdown(cancel_futures=True)
         self._client.close()
 
-    def _usable(self) -> list[str]:
-        workers = {
-            address: about
+    def _call(self, task: Callable[..., Result], arguments: Sequence[Any]) -> Result:
+        """A task is bound to the workers that we accept, so it is sent again if they all go."""
+        while True:
+            bound = self._await_workers()
+            future = self._client.submit(
+                partial(task, *arguments), pure=False, resources=self._resources, workers=bound
+            )
+            while not self._closed.is_set() and not bound.isdisjoint(self._workers()):
+                with suppress(TimeoutError):
+                    return future.result(POLL_SECONDS)
+            future.cancel()
+
+    def _await_workers(self) -> set[str]:
+        for _ in range(PATIENCE_SECONDS // POLL_SECONDS):
+            if self._closed.is_set():
+                raise CancelledError
+            if workers := self._workers():
+                return workers
+            self._closed.wait(POLL_SECONDS)
+        raise LowerdiffError("the cluster has lost every worker that could take this run")
+
+    def _workers(self) -> set[str]:
+        with self._lock:
+            if time.monotonic() > self._surveyed + POLL_SECONDS:
+                self._survey()
+                self._surveyed = time.monotonic()
+            return set(self._usable)
+
+    def _survey(self) -> None:
+        threads = {
+            address: about["nthreads"]
             for address, about in self._client.scheduler_info(n_workers=-1)["workers"].items()
             if self._resources.keys() <= about["resources"].keys()
         }
-        if newcomers := [address for address in workers if address not in self._verdicts]:
+        if newcomers := [address for address in threads if address not in self._verdicts]:
             answers = self._client.run(
                 _identify, self._settings, workers=newcomers, on_error="return"
             )
             for address, answer in answers.items():
                 self._verdicts[address] = self._accepts(address, answer)
-        usable = [address for address in workers if self._verdicts.get(address)]
-        self._slots = max(1, sum(workers[address]["nthreads"] for address in usable))
-        return usable
+        self._usable = {each: threads[each] for each in threads if self._verdicts.get(each)}
 
     def _accepts(self, address: str, answer: tuple[str, str] | Exception) -> bool:
         if isinstance(answer, Exception):

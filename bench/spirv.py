@@ -1,7 +1,8 @@
 """SPIR-V programs a CPU-second, beside a script that takes one program at a time.
 
-The script calls each tool once for each program and path, and runs every product. It is spared
-what it can be: its sources and entry points come ready-made, and its Vulkan device stays open.
+The script makes the same tool calls, once for each program, and runs each binary on Vulkan. It is
+spared the rest: it generates nothing, runs no native code, compares nothing, confirms no finding,
+and keeps its device open.
 """
 
 import json
@@ -17,7 +18,7 @@ from lowerdiff.fuzz.settings import Settings
 from lowerdiff.fuzz.spirv.family import SpirvFamily
 from lowerdiff.lowering.spirv.binary import Module
 from lowerdiff.lowering.spirv.harness import ENTRY, with_entry_point
-from lowerdiff.lowering.spirv.paths import pipeline
+from lowerdiff.lowering.spirv.paths import pipeline, with_target
 
 from .meter import cpu_seconds, lowerdiff, print_rows
 
@@ -25,7 +26,7 @@ SEED = 1
 
 
 def measure(quick: bool) -> list[tuple[str, str]]:
-    count, sampled = (128, 16) if quick else (512, 64)
+    count, sampled = (256, 16) if quick else (1024, 64)
     with tempfile.TemporaryDirectory() as folder:
         options = ["--seed", SEED, "--cases", count, "--jobs", 1, "--out", folder, "--json"]
         run = lowerdiff("run", "--family", "spirv", "--no-reduce", *options)
@@ -70,6 +71,8 @@ def _one_program(family: SpirvFamily, case: Case, folder: Path) -> None:
             family.rig.device.run(shader, replace(launch, kernel=ENTRY))
         elif path == "direct":
             return
+    (folder / "target.mlir").write_text(with_target(case.source))
+    shell(*pipeline("update-vce", "target.mlir"))
     if shell(" | ".join(pipeline("llvm", "case.mlir")) + " >case.ll"):
         shell("llc -O0 -filetype=obj --relocation-model=pic case.ll && ld.lld -shared case.o")
 

@@ -53,7 +53,7 @@ _NEVER_THE_AUTHORS = re.compile(_MALFORMED.pattern + "|Duplicate non-aggregate|O
 def path_of(symptom: Symptom) -> PathName:
     if symptom.signature.startswith(DEDUCING):
         return "update-vce"
-    return next((path for path in STEPS if path == symptom.side), "direct")
+    return symptom.side if symptom.side in STEPS else "direct"
 
 
 def refusal(paths: Mapping[PathName, Lowered]) -> str | None:

@@ -52,7 +52,7 @@ class Images:
             case "ImageQuerySize", [image]:
                 size = _size(self._images[image], 0)
                 extents = tuple(size[axis] for axis in _axes(self._images[image]))
-                return extents if len(extents) > 1 else extents[0]
+                return extents if len(extents) > 1 else size[0]
         raise Unsupported(name)
 
     def contents(self) -> tuple[bytes, ...]:

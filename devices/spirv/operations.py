@@ -237,7 +237,8 @@ def compute(
         return _each(result, rule, [scalar_of(first).bits], values)
     if conversion := _CONVERSIONS.get(name):
         return _each(result, conversion, [scalar_of(result), scalar_of(first)], values)
-    if pair := _TWO_RESULTS.get(name):
+    if name in _TWO_RESULTS:
+        pair = _TWO_RESULTS[name]
         assert isinstance(result, Record)
         return tuple(
             _each(

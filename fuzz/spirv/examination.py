@@ -139,16 +139,20 @@ def _make_shaders(rig: Rig, members: Sequence[_Member]) -> None:
             if not fits(direct, launch):
                 tally.skip_run("the stored inputs do not fit the module")
                 continue
-            made = {path: _shader(member, path, launch) for path in member.modules}
-            member.shaders.append((launch, {path: x for path, x in made.items() if x}))
+            made: dict[PathName, bytes] = {}
+            for path in member.modules:
+                if shader := _shader(member, path, launch):
+                    made[path] = shader
+            member.shaders.append((launch, made))
     everything = [x for member in members for _, made in member.shaders for x in made.values()]
     distinct = dict(enumerate(dict.fromkeys(everything)))
     refused = {distinct[at]: why for at, why in validate(rig.validator, distinct, VULKAN).items()}
     for member in members:
         for _, made in member.shaders:
-            for path in [path for path, binary in made.items() if binary in refused]:
-                reason = normalise(refused[made.pop(path)].partition("\n")[0])
-                member.verdict.tally.leave_unchecked(f"{path} is not valid for Vulkan: {reason}")
+            for path in list(made):
+                if made[path] in refused:
+                    reason = normalise(refused[made.pop(path)].partition("\n")[0])
+                    member.verdict.tally.leave_unchecked(f"{path} is not for Vulkan: {reason}")
 
 
 def _shader(member: _Member, path: PathName, launch: Launch) -> bytes | None:

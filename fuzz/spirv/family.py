@@ -20,7 +20,7 @@ from .tree import Program
 
 
 class SpirvFamily:
-    block_size = 64
+    block_size = 128
     shrinker = SpirvShrinker()
 
     def __init__(self, settings: Settings) -> None:

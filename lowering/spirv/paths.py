@@ -52,7 +52,9 @@ def lower(
     mlir: Mlir, validator: str, sources: Sequence[str], paths: Sequence[Collection[PathName]]
 ) -> list[dict[PathName, Lowered]]:
     """Each source on its own paths. `roundtrip` is left out where `direct` made nothing valid."""
-    results = [{path: Lowered() for path in STEPS if path in wanted} for wanted in paths]
+    results: list[dict[PathName, Lowered]] = [
+        {path: Lowered() for path in STEPS if path in wanted} for wanted in paths
+    ]
 
     def start(path: PathName) -> list[tuple[Lowered, str]]:
         pairs = zip(results, sources, strict=True)

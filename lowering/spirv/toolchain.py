@@ -1,5 +1,6 @@
 """Find or install what the SPIR-V family needs: MLIR, a validator and a Vulkan driver."""
 
+import gzip
 import json
 import os
 import re
@@ -94,7 +95,15 @@ def _open_mlir(folder: Path) -> Mlir:
     version = re.search(r"LLVM version (.+)", answer.stdout)
     if not answer.ok or not version:
         raise LowerdiffError(f"{optimiser} is not MLIR's: `--version` names no LLVM version")
-    return Mlir(folder, f"MLIR {version[1].strip()}")
+    return Mlir(folder, f"MLIR {version[1].strip()}{_snapshot(folder)}")
+
+
+def _snapshot(folder: Path) -> str:
+    """The tools do not say which revision they are. Debian's package does."""
+    for changelog in folder.resolve().glob("../../../share/doc/mlir-*-tools/changelog.Debian.gz"):
+        with gzip.open(changelog, "rt", errors="replace") as lines:
+            return f" {lines.readline().split()[1]}"
+    return ""
 
 
 def _fill_mlir(archive: Archive, root: Path) -> None:

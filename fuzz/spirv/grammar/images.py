@@ -35,7 +35,7 @@ def draw_resources(scope: Scope) -> list[Expr]:
             mode = choices.pick(("edge", "repeat", "mirror", "border"))
             filter_ = choices.pick(("point", "linear"))
             bound.append(Sampler((mode, mode, mode), filter_, filter_, filter_))
-    flat = [each for each in _DIMENSIONS if each != "cube"]
+    flat: list[Dimension] = [each for each in _DIMENSIONS if each != "cube"]
     if "fetches" in features:
         bound.append(Texture(choices.pick(flat)))
     if "storage-images" in features:

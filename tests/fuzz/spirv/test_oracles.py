@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from msgspec.structs import replace
 
@@ -126,6 +128,16 @@ def test_the_agreeing_cases_agree(family):
     verdicts = family.examine([family.read(file.read_text(), file, ())[0] for file in files])
     assert not failures(*verdicts)
     assert sum(verdict.tally.stages.get("executed", 0) for verdict in verdicts) == len(files) - 1
+
+
+def test_the_divergent_cases_get_their_labels(family):
+    files = sorted((CASES / "spirv/divergent").glob("*.mlir"))
+    sources = [file.read_text() for file in files]
+    verdicts = family.examine([family.read(source, None, ())[0] for source in sources])
+    labels = [{tuple(re.findall(r"// (?:kind|side): (\S+)", source))} for source in sources]
+    assert len(verdicts) == len(files) > 0
+    if family.compiler == (CASES / "spirv/divergent/seen-on.txt").read_text().strip():
+        assert [failures(verdict) for verdict in verdicts] == labels
 
 
 @pytest.mark.parametrize(

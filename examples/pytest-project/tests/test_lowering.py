@@ -19,12 +19,12 @@ def test_blend(lowerdiff, level):
 
 
 @settings(max_examples=10, derandomize=True)
-@given(calls(builtins="sample_*", features=[]))
+@given(calls(builtins="sample_*"))
 def test_sample_calls(call):
     assert_paths_agree(call)
 
 
 @settings(max_examples=5, derandomize=True)
-@given(kernels(builtins="load_2d_*", features=[]))
+@given(kernels(builtins="load_2d_*", features=["if", "loops", "swizzles"]))
 def test_kernels_that_load(kernel):
     assert_paths_agree(kernel)

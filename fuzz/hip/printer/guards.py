@@ -154,12 +154,6 @@ def float_bits(unit: Unit, value: Expression, target: Scalar) -> str:
     return _apply(unit, value, f"{{}} & ~{lowest_exponent_bit}")
 
 
-def _unsigned_zero(unit: Unit, value: Expression) -> str:
-    """The minimum of 0.0 and -0.0 may be either."""
-    matters = unit.guarding and scalar_of(value.type).is_float
-    return _apply(unit, value, "{} + 0") if matters else unit.text(value)
-
-
 def _negatable(unit: Unit, value: Expression) -> str:
     return odd(unit, value) if scalar_of(value.type).signed else unit.text(value)
 
@@ -169,8 +163,9 @@ def _not_zero(unit: Unit, value: Expression) -> str:
 
 
 _ORDERINGS = ("elementwise_min", "elementwise_max", "elementwise_minnum", "elementwise_maxnum")
+EITHER_ZERO = (*_ORDERINGS, "fmin", "fmax", "fminf", "fmaxf")
+"""Of 0.0 and -0.0 these may give either, so 0 is added to the result."""
 INTRINSIC_GUARDS: dict[str, tuple[Guard | None, ...]] = {
-    **dict.fromkeys((*_ORDERINGS, "fmin", "fmax", "fminf", "fmaxf"), (_unsigned_zero,) * 2),
     **dict.fromkeys(("elementwise_copysign", "copysign", "copysignf"), (None, finite)),
     **dict.fromkeys(("elementwise_abs", "abs", "labs"), (_negatable,)),
     **dict.fromkeys(("clz", "clzl", "ctz", "ctzl"), (_not_zero,)),

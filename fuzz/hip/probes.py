@@ -56,6 +56,7 @@ def probes_wanted(node: Node) -> int:
     if node.construct in _SHOWN_BY_OTHERS:
         return 0
     by_layout = node.construct in ("constant initialiser", "passing")
+    by_layout = by_layout or (node.construct == "declaration" and "holding" in node.trait)
     return 5 if by_layout and isinstance(node.subject, Record) else 1
 
 

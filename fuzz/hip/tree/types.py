@@ -197,6 +197,8 @@ class Record(Type, frozen=True):
     def kind(self) -> str:
         if not self.fields:
             return "empty struct"
+        if odd := [held.kind for held in self.within[1:] if _is_oddly_sized(held)]:
+            return f"record holding {odd[0]}"
         return self.flavour if self.trivial or self.runs_code else "struct holding a class"
 
 
@@ -232,6 +234,17 @@ class Sampling(Type, frozen=True):
     @cached_property
     def family(self) -> str:
         return "sampler"
+
+
+def _is_oddly_sized(type: Type) -> bool:
+    """Whether a compiler that takes the usual size or alignment for it would lay it out wrongly."""
+    if isinstance(type, Pointer):
+        return type.space in ("shared", "private")
+    return isinstance(type, Scalar | Vector) and type.kind in (
+        "3-lane vector",
+        "bool vector",
+        "__int128",
+    )
 
 
 VOID = Void()

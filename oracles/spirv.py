@@ -41,6 +41,8 @@ _PARTICULARS = re.compile(
     r"'?\d+\[%[^]]*\]'?| ?\(\d+\)|\('[^)]*'\)|(?<='llvm\.)cond_|(?<=integer) element(?= types)"
     r"|(, but (got|found|provided)| or LLVM dialect|\. OpSampledImage Result| id:|: '\w+' vs\.).*"
 )
+_TYPED = re.compile(r"\n.*\bOp(Type)?(Composite|Vector|Select|Transpose|Image|SampledImage)")
+"""The validator points at an instruction on composites or images."""
 _MALFORMED = re.compile(
     r"Id is 0|End of input|Invalid (instruction|opcode)|cannot be a type|not been defined"
     r"|defined more than once|must be the id of an OpLabel|must be IDs of OpLabel"
@@ -106,6 +108,9 @@ def judge_ill_typed(direct: Lowered) -> Symptom | None:
     if direct.stopped and _first_error(direct.stopped[1]):
         return None
     if direct.invalid:
+        # A hand-written test may expect its error of some pass, and be invalid for other reasons.
+        if not _TYPED.search(direct.invalid) or "apabilit" in direct.invalid:
+            return None
         return _symptom(
             "direct", "invalid-ir", _ACCEPTING + _general(direct.invalid), direct.invalid
         )

@@ -116,6 +116,11 @@ def _clamp(value: Value, low: Value, high: Value) -> Value:
     return min(max(value, low), high) if low <= high else None
 
 
+def _whatever_the_zero(rule: Rule) -> Rule:
+    """Drivers differ on where -0.0 stands among the zeros, so it gives no result."""
+    return lambda *xs: None if any(x == 0 > math.copysign(1, x) for x in xs) else rule(*xs)
+
+
 def _whole(rounding: Callable[[float], int]) -> Rule:
     return lambda x: math.copysign(rounding(x), x)
 
@@ -156,9 +161,6 @@ _COMPONENTWISE: dict[str, Rule] = {
             **dict.fromkeys(("SNegate", "FNegate"), operator.neg),
             **dict.fromkeys(("BitwiseAnd", "LogicalAnd"), operator.and_),
             **dict.fromkeys(("BitwiseOr", "LogicalOr"), operator.or_),
-            **dict.fromkeys(("GL.UMin", "GL.FMin"), min),
-            **dict.fromkeys(("GL.UMax", "GL.FMax"), max),
-            **dict.fromkeys(("GL.UClamp", "GL.FClamp"), _clamp),
             **dict.fromkeys(("IsNan", "IsInf"), lambda _: False),
             "BitwiseXor": operator.xor,
             "Not": operator.invert,
@@ -171,7 +173,13 @@ _COMPONENTWISE: dict[str, Rule] = {
             "GL.FindUMsb": lambda a: a.bit_length() - 1,
             "GL.FindILsb": lambda a: (a & -a).bit_length() - 1,
             "GL.FAbs": abs,
-            "GL.FSign": lambda x: x and math.copysign(1, x),
+            "GL.UMin": min,
+            "GL.UMax": max,
+            "GL.UClamp": _clamp,
+            "GL.FMin": _whatever_the_zero(min),
+            "GL.FMax": _whatever_the_zero(max),
+            "GL.FClamp": _whatever_the_zero(_clamp),
+            "GL.FSign": _whatever_the_zero(lambda x: x and math.copysign(1, x)),
             "GL.Floor": _whole(math.floor),
             "GL.Ceil": _whole(math.ceil),
             "GL.Trunc": _whole(math.trunc),

@@ -46,6 +46,7 @@ def test_floats_that_drivers_may_disagree_on_have_no_value():
     assert compute("FMul", F16, F16, [300.0, 300.0]) is None
     assert compute("FMul", F32, F32, [2.0**-100, 2.0**-40]) is None
     assert compute("ConvertUToF", F32, I32, [2**24 + 1]) is None
+    assert compute("GL.FMin", F32, F32, [0.0, -0.0]) is None
     assert compute("FAdd", F32, F32, [1.0, 2.0**-30]) == 1.0
 
 

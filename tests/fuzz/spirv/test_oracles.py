@@ -123,6 +123,14 @@ def test_ill_typed_ir_must_get_a_diagnostic(family, family_with, tmp_path):
     assert failures(check(family_with(mlir=crashing), ILL_TYPED)) == {("crash", "direct")}
 
 
+def test_ill_typed_ir_must_not_be_accepted(family_with, tmp_path):
+    # Before 1.4, Select takes no arrays.
+    older = "s/v1.4/v1.3/"
+    mlir = faulty_mlir(tmp_path / "bin", "mlir-translate", "serialize", "input", older)
+    [symptom] = check(family_with(mlir=mlir), "// expected-error\n" + SELECTS_ARRAYS).symptoms
+    assert symptom.signature.startswith("accepts ill-typed IR")
+
+
 def test_the_agreeing_cases_agree(family):
     files = sorted((CASES / "spirv/agreeing").glob("*.mlir"))
     verdicts = family.examine([family.read(file.read_text(), file, ())[0] for file in files])

@@ -11,21 +11,16 @@ from itertools import islice
 from typing import Generic, NamedTuple
 
 from ...corpus.case import Case
-from ...corpus.finding import Cause
 from ...corpus.verdict import Kind, Symptom, Verdict
 from ..family import Family
 from .shrinker import Pass, Program
 
 ROUND_STEPS = 10
 ROUND_WIDTH = 48
+WIDENING = 3
 DEFAULT_BUDGET = 1500
 # Each candidate that hangs costs the whole time limit.
-BUDGETS: dict[Kind, int] = {"nyi": 600, "hint": 600, "hang": 4 * (ROUND_STEPS + 1)}
-
-# A candidate that fails like this needs a tool call to itself. So the boldest edit is tried alone,
-# and rounds only grow wider while no edit keeps the symptom.
-_SPOILS_ITS_BATCH: frozenset[Kind] = frozenset({"crash", "hang", "invalid-ir", "reject", "nyi"})
-_WIDENING = 3
+BUDGETS: dict[Kind, int] = {"nyi": 600, "hint": 600, "hang": 8 * ROUND_STEPS}
 
 
 @dataclass(frozen=True)
@@ -40,14 +35,9 @@ def shown(verdict: Verdict, wanted: Symptom) -> Symptom | None:
     return next((symptom for symptom in verdict.symptoms if symptom.key == wanted.key), None)
 
 
-def shrink(
-    family: Family[Program], start: Witness[Program], avoid: Sequence[Cause] = ()
-) -> list[Witness[Program]]:
-    """Each program that the reduction went through, from `start` to the smallest.
-
-    No candidate gains the traits of a cause to `avoid`, so the reduction cannot slip into it.
-    """
-    reducer = _Reducer(family, start, avoid)
+def shrink(family: Family[Program], start: Witness[Program]) -> list[Witness[Program]]:
+    """Each program that the reduction went through, from `start` to the smallest."""
+    reducer = _Reducer(family, start)
     reducer.run()
     return reducer.trail
 
@@ -59,13 +49,11 @@ class _Candidate(NamedTuple, Generic[Program]):
 
 
 class _Reducer(Generic[Program]):
-    def __init__(
-        self, family: Family[Program], start: Witness[Program], avoid: Sequence[Cause]
-    ) -> None:
+    def __init__(self, family: Family[Program], start: Witness[Program]) -> None:
         self.family = family
         self.shrinker = family.shrinker
         self.trail = [start]
-        self.avoid = [each for each in avoid if self.shrinker.without(start.program, each) is None]
+        self.spoils_batch = start.symptom.kind in self.shrinker.spoiling_kinds
         self.steps_left = BUDGETS.get(start.symptom.kind, DEFAULT_BUDGET)
         self.answers: dict[Case, Symptom | None] = {}
         self.refused: set[Hashable] = set()
@@ -86,14 +74,15 @@ class _Reducer(Generic[Program]):
     def _advance(self, offer: Pass[Program]) -> bool:
         """Try a pass's edits until some keep the symptom, and say whether any did."""
         candidates = self._candidates(offer)
-        width = 1 if self.best.symptom.kind in _SPOILS_ITS_BATCH else ROUND_WIDTH
+        # Where each success is dear, the boldest edit goes alone, and only failures widen a round.
+        width = 1 if self.spoils_batch else ROUND_WIDTH
         while window := sorted(islice(candidates, ROUND_WIDTH), key=lambda each: each.size):
             while window:
                 if (room := min(width, self.steps_left - ROUND_STEPS)) <= 0:
                     return False
                 if self._round(window[:room]):
                     return True
-                window, width = window[room:], min(width * _WIDENING, ROUND_WIDTH)
+                window, width = window[room:], min(width * WIDENING, ROUND_WIDTH)
         return False
 
     def _candidates(self, offer: Pass[Program]) -> Iterator[_Candidate[Program]]:
@@ -107,8 +96,6 @@ class _Reducer(Generic[Program]):
     ) -> _Candidate[Program] | None:
         program = self.shrinker.apply(self.best.program, edits)
         if program is None or (size := self.shrinker.size(program)) >= limit:
-            return None
-        if any(self.shrinker.without(program, cause) is not None for cause in self.avoid):
             return None
         return _Candidate(size, edits[0], program)
 
@@ -141,4 +128,6 @@ class _Reducer(Generic[Program]):
             self.steps_left -= ROUND_STEPS + len(new)
             for case, verdict in zip(new, self.family.examine(new, wanted), strict=True):
                 self.answers[case] = shown(verdict, wanted)
+                if self.answers[case] and self.spoils_batch:
+                    self.steps_left -= ROUND_STEPS
         return [self.answers[case] for case in cases]

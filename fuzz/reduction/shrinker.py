@@ -13,7 +13,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, Protocol, TypeVar
 
 from ...corpus.finding import Cause
-from ...corpus.verdict import Symptom
+from ...corpus.verdict import Kind, Symptom
 
 Program = TypeVar("Program")
 
@@ -21,8 +21,16 @@ Pass = Callable[[Program, Symptom], Iterable[Hashable]]
 """Gets the symptom as this very program showed it, outputs and all. An edit that equals one that
 has lost the symptom before is not tried again."""
 
+Probe = Callable[[Sequence[Program]], list[bool]]
+"""Whether each of some programs shows the symptom. A call costs a round."""
+
 
 class Shrinker(Protocol[Program]):
+    @property
+    def spoiling_kinds(self) -> frozenset[Kind]:
+        """The symptoms that stop a whole batch, so that a case with one needs a call to itself."""
+        ...
+
     def passes(self, symptom: Symptom) -> Sequence[Pass[Program]]:
         """The big cuts first. Each pass runs until it is stuck, and the list until all are."""
         ...
@@ -42,7 +50,7 @@ class Shrinker(Protocol[Program]):
         """The same program, as a person would have written it."""
         ...
 
-    def cause(self, program: Program, symptom: Symptom) -> Cause:
+    def cause(self, program: Program, symptom: Symptom, fails: Probe[Program]) -> Cause:
         """Name what is left in a reduced program. Only asked where the signature cannot."""
         ...
 

@@ -25,7 +25,7 @@ from .shrinker import Program
 UNCONFIRMED = "a symptom did not show again outside its batch"
 UNSORTED = "a failing case was not reduced, after others like it had proved to be repeats"
 
-FRUITLESS_LIMIT = 2
+FRUITLESS_LIMIT = 4
 """How many reductions for one symptom of one batch may end in no new finding."""
 
 
@@ -72,11 +72,9 @@ def triage(
     return sorter.sightings
 
 
-def reduce_finding(
-    family: Family[Program], program: Program, symptom: Symptom, avoid: Sequence[Cause] = ()
-) -> Finding | None:
+def reduce_finding(family: Family[Program], program: Program, symptom: Symptom) -> Finding | None:
     """The smallest confirmed finding, or None if the program does not show the symptom."""
-    trail = shrink(family, Witness(program, symptom), avoid)
+    trail = shrink(family, Witness(program, symptom))
     smallest = replace(trail[-1], program=family.shrinker.tidy(trail[-1].program))
     # A candidate was only asked about one symptom, and may have gained another that outranks it.
     for witness in (smallest, *trail[:0:-1][:3], trail[0]):
@@ -163,11 +161,9 @@ class _Sorter(Generic[Program]):
         while pending and fruitless < FRUITLESS_LIMIT:
             suspect = pending.pop(0)
             assert suspect.program is not None
-            causes = [entry.cause for entry in known]
-            finding = reduce_finding(self.family, suspect.program, suspect.symptom, causes)
+            finding = reduce_finding(self.family, suspect.program, suspect.symptom)
             if self._record(suspect, finding) and finding and finding.cause.traits:
-                known.append(Stored.of(finding))
-                pending = self._drop_repeats(pending, known[-1:])
+                pending = self._drop_repeats(pending, [Stored.of(finding)])
             else:
                 fruitless += 1
         for _ in pending:

@@ -5,7 +5,7 @@ from itertools import chain
 
 from msgspec import structs
 
-from ....corpus.verdict import Symptom
+from ....corpus.verdict import Kind, Symptom
 from ...reduction.shrinker import Pass, Shrinker
 from ..tree.nodes import Program
 from . import (
@@ -14,6 +14,7 @@ from . import (
     declarations,
     edits,
     expressions,
+    images,
     isolation,
     options,
     slices,
@@ -34,6 +35,7 @@ def _together(*passes: Pass[Program]) -> Pass[Program]:
 
 
 class HipShrinker:
+    spoiling_kinds: frozenset[Kind] = frozenset({"crash", "hang", "invalid-ir", "reject", "nyi"})
     apply = staticmethod(edits.apply)
     size = staticmethod(size)
     cause = staticmethod(traits.cause)
@@ -46,7 +48,12 @@ class HipShrinker:
             isolation.single_operations,
             _together(slices.single_outputs, isolation.single_statements),
             _together(
-                statements.offer, expressions.offer, calls.offer, declarations.offer, types.offer
+                statements.offer,
+                expressions.offer,
+                calls.offer,
+                images.offer,
+                declarations.offer,
+                types.offer,
             ),
             _together(options.one_by_one, constants.single_lanes),
             constants.offer,

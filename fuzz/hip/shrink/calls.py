@@ -1,17 +1,15 @@
-"""Simplify calls: of the program's own functions, and of the image builtins."""
+"""Inline the program's functions, or drop their parameters, results and unusual styles."""
 
 from collections.abc import Iterator, Sequence
 
 from msgspec import structs
 
 from ....corpus.verdict import Symptom
-from ....lowering.catalog import BUILTINS, Builtin, Parameter
 from ..tree import nodes
-from ..tree.nodes import Call, Expression, Function, ImageCall, Immediate, Program, Variable
-from ..tree.types import FLOAT, INT, VOID, Texture
+from ..tree.nodes import Call, Function, Program, Variable
+from ..tree.types import VOID
 from .edits import Edit, Replace, replace, substitute
 from .queries import distinct, every, own_statements, subexpressions
-from .stand_ins import stand_in
 
 
 def offer(program: Program, _: Symptom) -> Iterator[Edit]:
@@ -31,12 +29,6 @@ def offer(program: Program, _: Symptom) -> Iterator[Edit]:
             yield replace(function, structs.replace(function, style="lambda"))
         if function.result:
             yield from _without_result(program, function)
-    for call in every(ImageCall, program):
-        for builtin in _plainer_builtins(call.builtin):
-            yield replace(call, _recast(call, builtin))
-        for operand in call.operands:
-            if isinstance(operand, Immediate) and operand.spelling != "literal":
-                yield replace(operand, Immediate(operand.value))
 
 
 def _inlined(statement: nodes.Valued, call: Call) -> nodes.Body | None:
@@ -67,34 +59,3 @@ def _without_result(program: Program, function: Function) -> Iterator[Edit]:
         if isinstance(call, Call) and call.function == function:
             silent = Call(VOID, structs.replace(function, result=None), call.arguments)
             yield replace(statement, nodes.Evaluate(silent))
-
-
-def _plainer_builtins(builtin: Builtin) -> list[Builtin]:
-    operations = (builtin.operation, "store" if builtin.stores else "load")
-    return [
-        each
-        for each in BUILTINS
-        if each.texel == builtin.texel
-        and each.operation in operations
-        and each.dimension in ("2d", builtin.dimension)
-    ]
-
-
-def _recast(call: ImageCall, builtin: Builtin) -> ImageCall:
-    """The call of another builtin, with each of the old operands that it has a use for."""
-    spare = list(zip(call.builtin.parameters, call.operands, strict=True))
-    if builtin.dimension != call.builtin.dimension:
-        spare = [pair for pair in spare if pair[0].role != "texture"]
-    operands: list[Expression | Immediate] = []
-    for salt, parameter in enumerate(builtin.parameters):
-        match = next((pair for pair in spare if pair[0] == parameter), None)
-        if match:
-            spare.remove(match)
-        operands.append(match[1] if match else _new_operand(builtin, parameter, salt))
-    return ImageCall(call.type, builtin, tuple(operands))
-
-
-def _new_operand(builtin: Builtin, parameter: Parameter, salt: int) -> Expression:
-    if parameter.role == "texture":
-        return stand_in(Texture(builtin.dimension, builtin.width * builtin.stores), salt)
-    return stand_in(FLOAT if builtin.samples else INT, salt)

@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from itertools import count
 
 import numpy as np
-from msgspec import structs
 
 from ....corpus.verdict import Symptom
 from ....oracles.outputs import differing_regions
 from ...trees import children, map_children
 from ..tree import nodes
 from ..tree.layout import layout
-from ..tree.nodes import Construct, Expression, ImageCall, Immediate, Input, Literal, Node, Program
+from ..tree.nodes import Construct, Expression, Input, Literal, Node, Program
 from ..tree.types import BOOL, INT, Enum, Scalar, Type, Vector, scalar_of
 from ..tree.values import simplest
 from .edits import Edit, Replace, Set, replace
@@ -54,9 +53,7 @@ def offer(program: Program, symptom: Symptom) -> Iterator[Edit]:
             if constant := _decode(read.type, _of_lane(read.place, 0)):
                 yield replace(read, constant)
     for parent in distinct(program):
-        if isinstance(parent, ImageCall):
-            yield from (replace(parent, call) for call in _plainer_immediates(parent))
-        elif not is_leaf(parent) and not isinstance(parent, nodes.Variable | Program):
+        if not is_leaf(parent) and not isinstance(parent, nodes.Variable | Program):
             yield replace(parent, map_children(parent, _computed))
 
 
@@ -128,13 +125,3 @@ def _computed(node: Node) -> Node:
     """A constant aggregate is to blame only if one that is made at run time will not do."""
     constant = isinstance(node, Construct) and any(map(is_constant_aggregate, distinct(node)))
     return stand_in(node.type, 0) if constant and is_leaf(node) else node
-
-
-def _plainer_immediates(call: ImageCall) -> Iterator[ImageCall]:
-    for at, parameter in enumerate(call.builtin.parameters):
-        operand = call.operands[at]
-        if isinstance(operand, Immediate):
-            full = 1 if call.builtin.operation == "gather4_lz" else (1 << call.builtin.width) - 1
-            plain = Immediate(full if parameter.role == "dmask" else 0, operand.spelling)
-            operands = (*call.operands[:at], plain, *call.operands[at + 1 :])
-            yield structs.replace(call, operands=operands)

@@ -10,7 +10,7 @@ from ..tree.nodes import COMPARISONS, Binary, Expression, Literal, Program, Read
 from ..tree.types import INT, Array, scalar_of
 from ..tree.values import simplest
 from .edits import Edit, replace
-from .queries import every, new_variable, subexpressions
+from .queries import binds_temporary, every, new_variable, operands, subexpressions
 from .retyping import binary
 from .size import is_leaf
 from .stand_ins import needs_values, stand_in, use
@@ -31,8 +31,9 @@ def offer(program: Program, symptom: Symptom) -> Iterator[Edit]:
         if is_leaf(value):
             continue
         yield replace(value, stand_in(value.type, salt) if shown else simplest(value.type))
-        for inner in subexpressions(value):
-            if inner.type == value.type and not is_leaf(inner):
+        deeper = (each for each in subexpressions(value) if not is_leaf(each))
+        for inner in dict.fromkeys([*deeper, *operands(value)]):
+            if inner.type == value.type and not binds_temporary(inner):
                 yield replace(value, inner)
         for plainer in _plainer(value):
             yield replace(value, plainer)

@@ -15,7 +15,7 @@ from ..tree import nodes
 from ..tree.nodes import TRACE, Body, Expression, Node, Program, Statement, Variable
 from ..tree.types import INT, VOID, Array
 from .edits import Edit, set_fields
-from .queries import changed_places, distinct, every, new_variable, whole
+from .queries import changed_places, distinct, every, free_variables, new_variable, whole
 from .size import is_leaf, weights
 from .stand_ins import needs_values, outputs, stand_in, use
 from .traits import oddness
@@ -98,7 +98,7 @@ def _alone(part: Node, symptom: Symptom) -> Body:
         body = (part,)
     if not shown:
         return body
-    free = _free_variables(part)
+    free = free_variables(part)
     opening = (nodes.Declare(stand_in(v.type, 7 + at), v) for at, v in enumerate(free))
     body = (*opening, *body, *_effects(part, free))
     if symptom.oracle == "abi":
@@ -107,18 +107,6 @@ def _alone(part: Node, symptom: Symptom) -> Body:
     if all(node.type.trivial for node in every(nodes.Typed, part)):
         return body
     return nodes.Block(body), *outputs(TRACE)
-
-
-def _free_variables(part: Node) -> list[Variable]:
-    bound = {each.variable for each in every(nodes.Declare, part)}
-    bound |= {each.variable for each in every(nodes.Each, part)}
-    bound |= {loop.counter for loop in every(nodes.Loop, part)}
-    bound |= {each for function in every(nodes.Function, part) for each in function.parameters}
-    return [
-        variable
-        for variable in every(Variable, part)
-        if variable.storage == "local" and variable not in bound and not variable.initial
-    ]
 
 
 def _effects(part: Node, free: list[Variable]) -> Body:

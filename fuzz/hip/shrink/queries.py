@@ -96,6 +96,19 @@ def reachable(types: Iterable[Type]) -> Iterator[Type]:
                 yield from reachable([held.target])
 
 
+def free_variables(part: Node) -> list[Variable]:
+    """The local variables that are named in a tree, and left for the printer to declare."""
+    bound = {each.variable for each in every(nodes.Declare, part)}
+    bound |= {each.variable for each in every(nodes.Each, part)}
+    bound |= {loop.counter for loop in every(nodes.Loop, part)}
+    bound |= {each for function in every(nodes.Function, part) for each in function.parameters}
+    return [
+        variable
+        for variable in every(Variable, part)
+        if variable.storage == "local" and variable not in bound and not variable.initial
+    ]
+
+
 def new_variable(type: Type, root: Node) -> Variable:
     """A local variable that nothing in the tree names."""
     return Variable(type, 1 + max((each.number for each in every(Variable, root)), default=0))

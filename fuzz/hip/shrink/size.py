@@ -8,11 +8,12 @@ from ..tree import nodes
 from ..tree.nodes import Node, Program
 from ..tree.types import INT, Array, Enum, Pointer, Record, Scalar, Texture, Type, Vector
 from ..tree.values import simplest
-from .queries import distinct, is_constant_aggregate, types_in
+from .queries import distinct, free_variables, is_constant_aggregate, types_in
 
 PLAIN_FLAGS = ("-O2",)
 PLAIN_OPERATORS = ("^", "+", "==")
 SMALL_NUMBERS = range(-1, 10)
+_DECLARATION = 2
 _DEPTHS = ("ir", "code", "run")
 _STORAGE_WEIGHTS = {"local": 3, "argument": 4, "buffer": 5, "device": 5, "global": 6}
 
@@ -20,6 +21,7 @@ _STORAGE_WEIGHTS = {"local": 3, "argument": 4, "buffer": 5, "device": 5, "global
 @lru_cache(maxsize=256)
 def size(program: Program) -> tuple[int, ...]:
     operations, constants = weights(program)
+    operations += _DECLARATION * len(free_variables(program))
     flags = sum(flag not in PLAIN_FLAGS for flag in program.flags)
     options = flags + (program.target != DEFAULT_TARGET) + _DEPTHS.index(program.depth)
     types = sum(map(type_weight, types_in(program)))
@@ -64,6 +66,10 @@ def _operation_weight(node: Node) -> int:
             return 8 + node.postfix + (node.operator == "--")
         case nodes.Binary():
             return 3 + (node.operator not in PLAIN_OPERATORS)
+        case nodes.Select() | nodes.Unary() | nodes.If():
+            return 4
+        case nodes.Declare():
+            return _DECLARATION
         case nodes.Member():
             return 2 + node.by_pointer
         case nodes.Arm():
@@ -73,8 +79,8 @@ def _operation_weight(node: Node) -> int:
         case nodes.Convert():
             return 2 + (node.style == "static_cast")
         case nodes.ImageCall(builtin=builtin):
-            unusual = builtin.operation not in ("load", "store"), builtin.dimension != "2d"
-            return 8 + sum(unusual)
+            plain = builtin.operation in ("load", "store"), builtin.dimension == "2d"
+            return 11 - sum(plain) - (builtin.texel == "v4f32")
         case nodes.Read() | nodes.Evaluate() | nodes.Output():
             return 1
     return 2

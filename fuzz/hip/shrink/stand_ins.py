@@ -18,7 +18,6 @@ from ..tree.types import (
     BOOL,
     INT,
     LONG,
-    UCHAR,
     VOID,
     Array,
     Enum,
@@ -78,8 +77,8 @@ def use(value: Expression, variable: Variable, *, shown: bool) -> Body:
     """Statements that take a value. `variable` is of its type, and free to hold it."""
     if value.type == VOID:
         return (nodes.Evaluate(value),)
-    if shown and is_plain_number(value.type):
-        return (nodes.Output(value),)
+    if shown and (number := as_number(value)):
+        return (nodes.Output(number),)
     return nodes.Declare(value, variable), *(outputs(variable) if shown else ())
 
 
@@ -88,21 +87,27 @@ def outputs(place: Place) -> Body:
     return tuple(nodes.Output(value) for value in islice(_numbers(place), _MOST_OUTPUTS))
 
 
+def as_number(value: Expression) -> Expression | None:
+    """The value in a form that a buffer can hold, if one output will do."""
+    type = value.type
+    if is_plain_number(type):
+        return value
+    if isinstance(type, Vector) and type.element == BOOL and type.length != 3:
+        return nodes.Convert(Vector(INT, type.length), value)
+    if isinstance(type, Pointer) and not type.extent:
+        return nodes.Binary(BOOL, "==", value, Literal(type, 0))
+    return nodes.Convert(LONG, value) if isinstance(type, Scalar | Enum) else None
+
+
 def _numbers(place: Place) -> Iterator[Expression]:
     type, value = place.type, Read(place.type, place)
-    if is_plain_number(type):
-        yield value
+    if number := as_number(value):
+        yield number
     elif isinstance(type, Record):
         for field in type.initialised:
             yield from _numbers(nodes.Member(field.type, place, field.name))
-    elif isinstance(type, Vector) and type.element == BOOL:
-        yield nodes.Convert(Vector(UCHAR, type.length), value)
     elif isinstance(type, Array | Vector):
         for at in range(type.length):
             yield from _numbers(nodes.Element(type.element, place, Literal(INT, at)))
-    elif isinstance(type, Pointer) and type.extent:
-        yield from _numbers(nodes.Pointee(type.target, value))
     elif isinstance(type, Pointer):
-        yield nodes.Binary(BOOL, "==", value, Literal(type, 0))
-    elif isinstance(type, Scalar | Enum):
-        yield nodes.Convert(LONG, value)
+        yield from _numbers(nodes.Pointee(type.target, value))

@@ -8,6 +8,8 @@ construct "value" stands for any.
 there just to get a value in or out, and is blamed only if nothing else is left.
 """
 
+import dataclasses
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
@@ -17,14 +19,17 @@ from msgspec import structs
 from ....corpus.finding import Cause
 from ....corpus.verdict import Symptom
 from ...reduction.naming import title
+from ...reduction.shrinker import Probe
 from ...settings import DEFAULT_TARGET
 from ...trees import children
 from ..tree import nodes
+from ..tree.layout import is_plain_number
 from ..tree.nodes import TRACE, Expression, Node, Program, Statement
 from ..tree.types import VOID, Array, Enum, Pointer, Record, Sampling, Scalar, Texture, Type, Vector
 from ..tree.values import simplest
 from .edits import Replacement, substitute
-from .queries import bodies, distinct, is_constant_aggregate, subexpressions
+from .images import recast
+from .queries import bodies, distinct, every, is_constant_aggregate, operands, subexpressions
 from .size import PLAIN_FLAGS, is_leaf
 from .stand_ins import stand_in
 
@@ -35,6 +40,13 @@ _SILENT = frozenset({
 })  # fmt: skip
 _PLUMBING = frozenset({"subscript", "address", "dereference", "assignment", "function"})
 _HOLDERS = ("declaration", "variable", "initialiser list", "output")
+_ALSO = {
+    "packed bit-field struct": ("packed struct", "bit-field struct"),
+    "class with a copy constructor": ("class with a constructor",),
+}
+"""What else a sort of record is."""
+_UPDATE = re.compile(r"(compound|shift) assignment.*|\w+fix increment.*")
+_ANY_READ = "image read"
 _ORDER = ("unsigned", "narrow", "wide", "half", "double", "float", "3-lane")
 """Adjectives, as they are said."""
 
@@ -53,12 +65,19 @@ class Trait(NamedTuple):
         return f"{self.construct} [{qualities}]" if qualities else self.construct
 
     def covers(self, other: "Trait") -> bool:
-        return self.construct in (other.construct, "value") and self.qualities <= other.qualities
+        constructs = other.construct, _UPDATE.sub("assignment", other.construct), "value"
+        if other.construct.startswith(("image load", "image sample", "image gather")):
+            constructs += (_ANY_READ,)
+        return self.construct in constructs and self.qualities <= other.qualities
 
     @property
     def phrase(self) -> str:
         news = [each for each in self.qualities if each not in self.construct]
         news.sort(key=lambda each: (_ORDER.index(each) if each in _ORDER else len(_ORDER), each))
+        if "float" in news and {"half", "double"} & set(news):
+            news.remove("float")
+        if "struct" in news and len(news) > 1:
+            news = ["struct holding", *(each for each in news if each != "struct")]
         return f"{self.construct} ({' '.join(news)})" if news else self.construct
 
 
@@ -82,9 +101,10 @@ def _qualities(type: Type, *, thorough: bool) -> frozenset[str]:
         case Record():
             special = type.flavour != "struct"
             own = [type.flavour, not type.fields and "empty", thorough and "struct"]
+            own += _ALSO.get(type.flavour, ()) if thorough else ()
             inner = inner if thorough or not special else ()
         case Pointer():
-            own = [type.family, type.space != "generic" and type.space]
+            own = [type.kind, thorough and type.family]
             own.append(type.qualifier == "volatile" and "volatile")
             inner = (type.target,)
         case Array() | Enum() | Texture() | Sampling():
@@ -103,9 +123,11 @@ def _trait(node: Node, *, thorough: bool) -> Trait:
         construct = "returning"
     if isinstance(node, nodes.Construct) and not is_constant_aggregate(node):
         construct = "initialiser list"
+    if construct == "argument variable" and qualities in ({"texture"}, {"sampler"}):
+        return Trait("descriptor")
     if isinstance(node, nodes.ImageCall):
         builtin = node.builtin
-        return Trait(construct, (qualities & {"half"}) | ({builtin.dimension} - {"2d"}))
+        return Trait(construct, frozenset({builtin.dimension, builtin.texel} - {"2d", "v4f32"}))
     if isinstance(node, nodes.Binary | nodes.Unary) and construct not in ("comma", "&&", "||"):
         # Integer and float arithmetic share no instruction, and so hardly ever a fault.
         construct = f"{'float' if 'float' in qualities else 'integer'} {construct}"
@@ -136,17 +158,27 @@ def _spelled_out(node: Node) -> Iterator[Node]:
             yield from _spelled_out(child)
 
 
+def _casts_for_output(program: Program) -> Iterator[Node]:
+    """What is done to a value only because no buffer could hold it as it is."""
+    for output in every(nodes.Output, program):
+        operand = next(operands(output.value), None)
+        is_cast = output.value.construct.startswith(("conversion", "comparison"))
+        if is_cast and operand and not is_plain_number(operand.type):
+            yield output.value
+
+
 def _to_blame(program: Program) -> list[Trait]:
     """The most telling first."""
     present = {_trait(node, thorough=False) for node in _spelled_out(program)}
     spoken = {trait for trait in present if trait.construct not in _SILENT}
-    blamed = {trait for trait in spoken if trait.construct not in _PLUMBING} or spoken
+    plumbing = {_trait(node, thorough=False) for node in _casts_for_output(program)}
+    blamed = {trait for trait in spoken - plumbing if trait.construct not in _PLUMBING} or spoken
     blamed -= {one for one in blamed for other in blamed if one != other and _implies(other, one)}
     explained = frozenset().union(*(trait.qualities for trait in blamed))
     for trait in present:
-        records = frozenset(filter(_is_record, trait.qualities - explained))
-        if records or (trait.qualities and not spoken and trait.construct in _HOLDERS):
-            blamed.add(Trait("value", records or trait.qualities))
+        special = frozenset(filter(_is_special, trait.qualities - explained))
+        if special or (trait.qualities and not spoken and trait.construct in _HOLDERS):
+            blamed.add(Trait("value", special or trait.qualities))
     blamed -= {one for one in blamed for other in blamed if one != other and one.covers(other)}
     return sorted(blamed, key=lambda each: (each.construct == "value", -len(str(each)), str(each)))
 
@@ -156,12 +188,22 @@ def _implies(one: Trait, other: Trait) -> bool:
     return one.construct != other.construct and f" {other.construct} " in f" {one.construct} "
 
 
-def _is_record(quality: str) -> bool:
+def _is_special(quality: str) -> bool:
+    """Whether it is that of an unusual record, or of a pointer into an address space."""
     return quality == "union" or " " in quality
 
 
-def cause(program: Program, symptom: Symptom) -> Cause:
-    traits = [*_to_blame(program), *_option_traits(program)]
+def _widened(program: Program, traits: list[Trait], fails: Probe[Program]) -> list[Trait]:
+    """Reduction turns any read of an image into a load, so a load may stand for them all."""
+    loads = [call for call in every(nodes.ImageCall, program) if call.builtin.operation == "load"]
+    samples = {c: recast(c, dataclasses.replace(c.builtin, operation="sample_lz")) for c in loads}
+    if not loads or fails([substitute(program, samples)]) != [True]:
+        return traits
+    return [t._replace(construct=_ANY_READ) if t.construct == "image load" else t for t in traits]
+
+
+def cause(program: Program, symptom: Symptom, fails: Probe[Program] = lambda _: [False]) -> Cause:
+    traits = [*_widened(program, _to_blame(program), fails), *_option_traits(program)]
     constructs = ", ".join(trait.phrase for trait in traits) or "any kernel"
     names = tuple(map(str, traits))
     key = "; ".join(sorted(names))

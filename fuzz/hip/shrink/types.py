@@ -95,7 +95,7 @@ def _simpler(type: Type, program: Program) -> Iterator[Type]:
         case Scalar() if type != BOOL:
             yield FLOAT if type.is_float else UINT
             if type.is_integer:
-                yield LONG if type.bits > 64 else integer(type.bits, signed=True)
+                yield from (LONG, integer(type.bits, signed=True))
         case Enum():
             yield from (type.base, Enum(type.base))
         case Vector() | Array():

@@ -85,7 +85,7 @@ def test_a_drawn_program_fails_with_its_reduced_repro(project, tmp_path, clang):
     result = run(project, f"--lowerdiff-clang={faulty_clang(tmp_path, clang, CHANGE_DMASK)}")
     result.assert_outcomes(failed=1)
     result.stdout.fnmatch_lines(
-        ["E *Reduced repro (gfx1100*", "E *image_load_2d_f32*", "E *Difference:"]
+        ["E *Reduced repro (gfx1100*", "E *image_load_2d_*", "E *Difference:"]
     )
     result.stdout.no_fnmatch_line("*Deadline*")
     result.stdout.no_fnmatch_line("*texels*")

@@ -35,7 +35,7 @@ from .tree.types import Type
 
 Examine = Callable[[Sequence[Case]], list[Verdict]]
 
-_REVISION = 7
+_REVISION = 8
 """Raise it when the grammar gains or renames a trait, so that cached answers are not used."""
 _ROUNDS = (
     (range(120), ("declaration", "constant initialiser", "filled initialiser", "read")),

@@ -58,7 +58,7 @@ class Limits:
     always: frozenset[str] = frozenset()
     never: frozenset[str] = frozenset()
     troubled: frozenset[str] = frozenset()
-    """Traits that the compiler fails on. They are avoided, unless a feature in `always` asks."""
+    """Traits that the compiler fails on. They are avoided."""
     tolerated: frozenset[str] = frozenset()
     """Troubled traits that this program may have."""
     runs: bool = True
@@ -76,6 +76,8 @@ class Builder:
         self.scope = Scope()
         self.types: dict[Type, str] = {}
         """The program's own types, each with its feature. There are few, so that they meet."""
+        self.insisted: set[Type] = set()
+        """Those that the user asked for, though the compiler cannot even declare them."""
         self.fuel = 0
         """Statements left to make."""
         self.troubled = False
@@ -85,7 +87,6 @@ class Builder:
         """Pure ones, which may be called again."""
         self.function_count = 0
         self._numbers = 0
-        self._feature = ""
 
     def wants(self, feature: str, probability: float) -> bool:
         """Draw an option of a rule that belongs to a feature of its own."""
@@ -115,8 +116,8 @@ class Builder:
         """Let a node through, unless the compiler is known to fail on it."""
         limits = self.limits
         if limits.troubled and (trait := node.trait) in limits.troubled:
-            asked = {self._feature, *self.used[-1:], *map(self.types.get, node.subject.within)}
-            if trait not in limits.tolerated and not asked & limits.always:
+            insisted = not self.insisted.isdisjoint(node.subject.within)
+            if trait not in limits.tolerated and not insisted:
                 raise Avoided
             self.troubled = True
         return node
@@ -173,13 +174,11 @@ class Builder:
 
     def _first(self, rules: list[tuple[str, Callable[..., N | None]]], *wanted: object) -> N | None:
         """What the first rule to fit makes."""
-        outer = self._feature
         for _ in range(_TRIES if rules else 0):
             feature, rule = rules[self.below(len(rules))]
             if feature not in self.features:
                 continue
             before = len(self.used), self.troubled, len(self.scope.locals)
-            self._feature = feature or outer
             try:
                 if made := rule(self, *wanted):
                     self.vet(made)
@@ -187,8 +186,6 @@ class Builder:
                     return made
             except Avoided:
                 pass
-            finally:
-                self._feature = outer
             del self.used[before[0] :], self.scope.locals[before[2] :]
             self.troubled = before[1]
         return None

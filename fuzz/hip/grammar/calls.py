@@ -3,7 +3,7 @@
 from ..tree.nodes import Argument, Call, Evaluate, Expression, Function, FunctionStyle, Statement
 from ..tree.types import INT, VOID, Pointer, Type
 from .blocks import outputs, statements
-from .builder import VALUES, Builder, expression_rule, statement_rule
+from .builder import RECORDS, VALUES, Builder, expression_rule, statement_rule
 from .effects import declare, some_reference
 from .pointers import bound
 from .scope import UNLIMITED, Context
@@ -22,17 +22,22 @@ _MOST_FUNCTIONS = 3
 """A function costs the compiler as much as several statements."""
 
 
+def _passed_type(builder: Builder) -> Type:
+    """Records come first, since the ABI does most with them."""
+    if builder.chance(0.5) and (record := builder.some_type(RECORDS)):
+        return record
+    known = [each.variable.type for each in builder.scope.locals]
+    held = builder.pick(known) if known and builder.chance(0.7) else VOID
+    return held if held.family in VALUES else builder.some_type(VALUES) or INT
+
+
 def _parameter_types(builder: Builder, result: Type, *, pure: bool) -> list[Type]:
     types: list[Type] = []
     for _ in range(builder.pick((1, 1, 2, 2, 0))):
         reference = (
             some_reference(builder) if builder.wants("references", 0.3 if pure else 0.7) else None
         )
-        known = builder.scope.locals
-        held = builder.pick(known).variable.type if known and builder.chance(0.6) else VOID
-        types.append(
-            reference or (held if held.family in VALUES else builder.some_type(VALUES) or INT)
-        )
+        types.append(reference or _passed_type(builder))
     if result != VOID and (result.has_pointer or builder.chance(0.4)):
         types.append(result)
     return types
@@ -104,12 +109,12 @@ def _register(feature: str, styles: tuple[FunctionStyle, ...], weight: int) -> N
             builder.functions.append(function)
         return _call(builder, function, depth)
 
-    @statement_rule(weight, feature)
+    @statement_rule(2 * weight, feature)
     def call_with_effects(builder: Builder) -> Statement | None:
         if builder.scope.context.pure or not _has_room(builder):
             return None
-        result = builder.some_type(VALUES) if builder.chance(0.5) else None
-        result = VOID if result is None or result.has_pointer else result
+        result = _passed_type(builder) if builder.chance(0.5) else VOID
+        result = VOID if result.has_pointer else result
         types = _parameter_types(builder, result, pure=False)
         call = _call(builder, _function(builder, styles[-1], result, types, pure=False), 1)
         return Evaluate(call) if result == VOID else declare(builder, builder.vet(call))

@@ -163,7 +163,7 @@ def _conditional(builder: Builder, type: Type, depth: int) -> Expression:
 
 @expression_rule(("vector",), 2, "vector-conditionals")
 def _vector_conditional(builder: Builder, type: Vector, depth: int) -> Expression:
-    if builder.chance(0.8):
+    if builder.chance(0.9):
         mask = _compare_vectors(builder, type, depth)
     else:
         mask = builder.operand(mask_of(type), depth)

@@ -57,14 +57,16 @@ def draw_types(builder: Builder) -> None:
 def _add(builder: Builder, feature: str, type: Type | None) -> None:
     if type is None or type in builder.types or layout(type).size > _LARGEST:
         return
-    builder.types[type] = feature
     try:
         for held in type.within:
             variable = Variable(held, 0)
-            builder.vet(Declare(simplest(held), builder.vet(variable)))
+            builder.vet(Declare(simplest(held), variable))
             builder.vet(Read(held, variable))
     except Avoided:
-        del builder.types[type]
+        if feature not in builder.limits.always or feature in builder.types.values():
+            return
+        builder.insisted.add(type)
+    builder.types[type] = feature
 
 
 def _rule(table: dict[str, TypeRule], feature: str) -> Callable[[TypeRule], TypeRule]:
@@ -207,7 +209,8 @@ def _union(builder: Builder) -> Type:
             return _member(builder, lambda type: type.trivial and has_known_layout(type))
         if builder.chance(0.5):
             return Array(_integer(builder), builder.pick((2, 4)))
-        return _record("struct", [_element(builder), _element(builder)])
+        first = BOOL if builder.chance(0.3) else _element(builder)
+        return _record("struct", [first, _element(builder)])
 
     members = [member() for _ in range(builder.pick((2, 2, 3)))]
     if builder.chance(0.6):  # the others can be read only where this covers them with integers

@@ -36,7 +36,7 @@ def draft_kernel(theme: Choices, choices: Choices, limits: Limits) -> Draft:
     chooser = Builder(theme, limits, draw_features(theme, limits.always, limits.never))
     draw_types(chooser)
     builder = Builder(choices, limits, chooser.features)
-    builder.types = chooser.types
+    builder.types, builder.insisted = chooser.types, chooser.insisted
     builder.fuel = choices.between(*_STATEMENTS)
     images = choices.between(2, 3)
     body: list[Statement] = []

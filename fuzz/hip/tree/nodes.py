@@ -54,11 +54,11 @@ def _mixing(result: Type, *operands: Type) -> str:
     return " with a scalar" if splats else ""
 
 
-def _indexed(node: "Node", index: "Expression | None", trait: str) -> str:
+def _indexed(whole: Type, index: "Expression | None", trait: str) -> str:
     """Where an index is no plain int, its type matters more than what it counts in."""
     if index is None or index.type == INT:
         return trait
-    return f"{node.construct} of {node.subject.family} by {index.type.kind}"
+    return f"{whole.family} index of {index.type.kind}"
 
 
 class Node(trees.Node, frozen=True):
@@ -191,7 +191,7 @@ class Element(Part, frozen=True):
 
     @property
     def trait(self) -> str:
-        return _indexed(self, self.index, super().trait)
+        return _indexed(self.subject, self.index, super().trait)
 
     @property
     def access(self) -> str:
@@ -226,7 +226,7 @@ class Pointee(Place, frozen=True):
 
     @property
     def trait(self) -> str:
-        return _indexed(self, self.index, super().trait)
+        return _indexed(self.subject, self.index, super().trait)
 
     @property
     def subject(self) -> Type:
@@ -345,7 +345,7 @@ class Offset(Expression, frozen=True):
 
     @property
     def trait(self) -> str:
-        return _indexed(self, self.index, super().trait)
+        return _indexed(self.subject, self.index, super().trait)
 
 
 class Distance(Expression, frozen=True):

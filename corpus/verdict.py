@@ -92,7 +92,8 @@ class Tally(Struct):
 
 class Verdict(Struct):
     symptoms: list[Symptom] = []
-    """At most one failing symptom for a generated case, or for each function of a user's file."""
+    """At most one failing symptom for each function of a user's file. A generated case has at most
+    one for each path that is under test."""
     tally: Tally = field(default_factory=Tally)
     commands: dict[str, list[str]] = {}
     """Shell lines for people to read, by path. Like `ir`, only for a case examined alone."""

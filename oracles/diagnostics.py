@@ -21,7 +21,7 @@ class Failure(NamedTuple):
 
 _INVALID = re.compile(
     r"lowering ClangIR to LLVM IR failed|Broken (module|function) found|verification error"
-    r"|error: '\w+\.[\w.]+' op |failed to legalize operation|pass manager failed"
+    r"|error: (\S+: )?'\w+\.[\w.]+' op |failed to legalize operation|pass manager failed"
     r"|LLVM Translation failed"
     r"|Lowering from LLVMIR dialect to llvm IR failed|CIR-to-CIR transformation failed"
     r"|invalid LLVM IR input|input module is broken|^\S+\.ll:\d+:\d+: error: ",
@@ -53,7 +53,10 @@ _REWRITES = [
         (r"\b_Z\w+|\w*member_\d+_[\w:]*", "_"),
         (r"(?<![\w.])[%@^](?!llvm\.)[\w.$]+", "_"),
         (r"!rec_\w+|!cir\.(record|struct|union)\b", "record"),
-        (r"![su]\d+i\b|!cir\.int\b", "int"),
+        (r"!cir\.int<.*?>", "an odd-sized int"),
+        (r"![su]\d+i\b", "int"),
+        (r"^'[\w.]+' op (?=requires the same type)", "an operation "),
+        (r"(?<=op Type mismatch: cannot insert ).*", "a value of another type"),
         (r"!cir\.(f16|float|double)\b|\bf(16|32|64)\b", "float"),
         (r"\b[su]?i([2-9]|\d\d+)\b", "int"),
         (r"\b0x[0-9a-f]+\b|(?<![\w(])-?\d+\b", "N"),

@@ -96,7 +96,9 @@ def test_jobs_shards_and_a_cluster_give_the_same_findings(tmp_path, wrong):
     for number in (1, 2):
         run(tmp_path, wrong, *CALLS, "--shard", f"{number}/2", "--out", f"shard{number}")
     _, merged = lowerdiff_json("merge", "shard1", "shard2", "shard1", cwd=tmp_path)
-    with LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address=None) as cluster:
+    with LocalCluster(
+        n_workers=2, threads_per_worker=1, dashboard_address="127.0.0.1:0"
+    ) as cluster:
         _, dask = run(
             tmp_path, wrong, *CALLS, "--scheduler", cluster.scheduler_address, "--out", "dask"
         )
@@ -115,7 +117,7 @@ def test_a_cluster_refuses_another_compiler_and_survives_a_lost_worker(tmp_path,
         exec "{faults.faulty_clang(tmp_path, clang, faults.CLASSIC_ON_BOTH_SIDES)}" "$@"''',
     )
     with (
-        LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address=None) as cluster,
+        LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address="127.0.0.1:0") as cluster,
         Client(cluster) as client,
     ):
         for worker, name in zip(client.nthreads(), ("OTHER", "DOOMED"), strict=True):

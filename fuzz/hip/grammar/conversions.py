@@ -3,10 +3,12 @@
 from ..tree.layout import is_dense, is_plain_number, layout
 from ..tree.nodes import CastStyle, Convert, Expression
 from ..tree.types import (
+    BOOL,
     DOUBLE,
     FLOAT,
     HALF,
     INT,
+    LONG,
     Array,
     Enum,
     Scalar,
@@ -38,10 +40,17 @@ def _scalar_conversion(builder: Builder, type: Type, depth: int) -> Expression |
 
 @expression_rule(("integer",), 3, leaf=True)
 def _converted_variable(builder: Builder, type: Type, _: int) -> Expression | None:
-    """Few variables have a rare type, so without this its values would be mostly constants."""
-    if type == INT:
+    """No input has such a type, so without this its values would be mostly constants."""
+    if is_plain_number(type):
         return None
-    return Convert(type, builder.expression(INT, 0), "implicit")
+    return Convert(
+        type, builder.expression(LONG if scalar_of(type).bits > 32 else INT, 0), "implicit"
+    )
+
+
+@expression_rule(("integer", "float"), 3)
+def _truth_value(builder: Builder, type: Type, depth: int) -> Expression:
+    return Convert(type, builder.expression(BOOL, max(depth, 1)), builder.pick(_STYLES))
 
 
 @expression_rule(("vector",), 5)

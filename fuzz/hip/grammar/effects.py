@@ -18,10 +18,11 @@ from ..tree.nodes import (
 )
 from ..tree.types import BOOL, INT, Array, Pointer, Qualifier, Scalar, Type, Vector, scalar_of
 from .builder import NUMBERS, VALUES, Builder, expression_rule, statement_rule
-from .operators import SCALARS, is_cheap_to_divide, mixes
+from .operators import SCALARS, is_cheap_to_divide, mixes, operation
 from .places import Use, candidates, enter, reaches, root, some_part
 from .pointers import bound, referent
 from .scope import Binding
+from .sources import unusual_scalar
 
 Change = Callable[[Builder, Place, int], Expression]
 DEPTH = 2
@@ -42,11 +43,18 @@ def declare(builder: Builder, value: Expression) -> Declare:
     return statement
 
 
-@statement_rule(22)
+@statement_rule(20)
 def _declaration(builder: Builder) -> Statement:
     types = list(builder.types)
     type = builder.pick(types[4:] if types[4:] and builder.chance(0.7) else types)
     return declare(builder, builder.expression(type, DEPTH))
+
+
+@statement_rule(13)
+def _calculation(builder: Builder) -> Statement | None:
+    type = unusual_scalar(builder)
+    value = type and operation(builder, type, DEPTH - 1)
+    return value and declare(builder, builder.vet(value))
 
 
 def some_reference(builder: Builder) -> Pointer | None:
@@ -116,7 +124,7 @@ def _assign(builder: Builder, place: Place, depth: int) -> Expression:
 
 def _operators(builder: Builder, place: Place) -> list[str]:
     scalar, features = scalar_of(place.type), builder.features
-    divides = "division" in features and is_cheap_to_divide(place.type) and scalar.bits <= 32
+    divides = "division" in features and is_cheap_to_divide(place.type)
     if scalar.is_float:
         return ["+", "-", "*", *["/"] * divides]
     operators = ["^", "|", "&"]

@@ -12,7 +12,7 @@ FEATURES: dict[str, float] = {
     "int128": 0.06,
     "bit-precise-integers": 0.1,
     "half": 0.5,
-    "double": 0.25,
+    "double": 0.3,
     "enums": 0.25,
     "vectors": 0.7,
     "vec3": 0.15,
@@ -40,7 +40,7 @@ FEATURES: dict[str, float] = {
     "shared-memory": 0.2,
     "barriers": 0.06,
     # Operations
-    "division": 0.35,
+    "division": 0.45,
     "shifts": 0.6,
     "logical-operators": 0.6,
     "conditionals": 0.7,

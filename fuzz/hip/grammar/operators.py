@@ -16,7 +16,7 @@ from ..tree.types import (
     scalar_of,
 )
 from .builder import NUMBERS, VALUES, Builder, expression_rule
-from .sources import any_number, literal
+from .sources import any_number, literal, unusual_scalar
 
 SCALARS = ("integer", "float", "bool")
 
@@ -71,9 +71,9 @@ def _division(builder: Builder, type: Type, depth: int) -> Expression | None:
     if scalar == BOOL or not is_cheap_to_divide(type):
         return None
     operator = "/" if scalar.is_float else builder.pick("/%")
-    if scalar.is_float or builder.chance(0.4 if scalar.bits <= 32 else 0.1):
+    if scalar.is_float or builder.chance(0.5):
         return _binary(builder, operator, type, depth)
-    divisor = Literal(scalar, builder.pick((3, 2, 7, 16)))
+    divisor = Literal(scalar, builder.pick((3, 10, 7, 16)))
     quotient = Binary(_worked_in(type), operator, builder.operand(type, depth), divisor)
     return _narrowed(builder, type, quotient)
 
@@ -96,6 +96,14 @@ def _unary(builder: Builder, type: Type, depth: int) -> Expression:
     scalar = scalar_of(type)
     operator = builder.pick("--+" if scalar.is_float else "~" if scalar == BOOL else "-~-~+")
     return _narrowed(builder, type, Unary(_worked_in(type), operator, builder.operand(type, depth)))
+
+
+def operation(builder: Builder, type: Type, depth: int) -> Expression | None:
+    """Any one operator on the type, with the dear and rare ones as likely as the rest."""
+    feature, rule = builder.pick(
+        (("", _arithmetic), ("division", _division), ("shifts", _shift), ("", _arithmetic))
+    )
+    return rule(builder, type, depth) if builder.wants(feature, 1) else None
 
 
 def mask_of(vector: Vector) -> Vector:
@@ -123,7 +131,8 @@ def _vector_comparison(builder: Builder, type: Vector, depth: int) -> Expression
 
 @expression_rule(("bool",), 20)
 def _comparison(builder: Builder, _: Type, depth: int) -> Expression:
-    type = any_number(builder, ("integer", "float", "enum")) or INT
+    ordered = ("integer", "float", "enum")
+    type = (any_number(builder, ordered) if builder.chance(0.6) else unusual_scalar(builder)) or INT
     other = _partner(builder, type) if isinstance(type, Scalar) else type
     left = builder.operand(type, depth)
     right = literal(builder, other) if builder.chance(0.3) else builder.operand(other, depth)

@@ -18,6 +18,7 @@ from ..tree.nodes import (
 )
 from ..tree.types import (
     BOOL,
+    FLOAT,
     INT,
     Array,
     Enum,
@@ -187,3 +188,9 @@ def any_number(builder: Builder, families: tuple[str, ...]) -> Type | None:
         if part.family in families:
             return part
     return builder.some_type(families)
+
+
+def unusual_scalar(builder: Builder) -> Type | None:
+    """One that would get few of the operations if left to chance, unlike those of coordinates."""
+    found = [t for t in builder.types if isinstance(t, Scalar) and t not in (INT, FLOAT, BOOL)]
+    return builder.pick(found) if found else None

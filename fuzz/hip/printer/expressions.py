@@ -3,7 +3,6 @@
 import math
 from itertools import zip_longest
 
-from ...trees import walk
 from ..tree import nodes
 from ..tree.nodes import Construct, Convert, Expression, Literal, Member, Place, Temporary, Variable
 from ..tree.types import (
@@ -257,10 +256,10 @@ def _select(unit: Unit, select: nodes.Select) -> str:
 
 
 def _arm(unit: Unit, select: nodes.Select, arm: Expression) -> str:
-    """A swizzle of a const vector stays const, and the arms of a vector `?:` must agree."""
-    if isinstance(select.condition.type, Vector) and any(
-        isinstance(node, nodes.Swizzle) and node.type == arm.type for node in walk(arm)
-    ):
+    """A vector computed from a const one may be const, and the arms of a vector `?:` must agree."""
+    named = isinstance(arm, nodes.Read) and not isinstance(arm.place, nodes.Swizzle)
+    plain = named or isinstance(arm, Construct | Convert | nodes.Call)
+    if isinstance(select.condition.type, Vector) and not plain:
         return cast(unit, arm.type, unit.text(arm))
     return unit.operand(arm)
 

@@ -90,16 +90,16 @@ def test_all_494_intrinsics_compile_with_a_legal_mask(form):
     ],
     ids=["aborts", "verifies"],
 )
-def test_aborts_on_one_rule_are_one_finding(tmp_path, clang, ending, titles, outcome):
+def test_aborts_on_illegal_masks_are_one_finding(tmp_path, clang, ending, titles, outcome):
     body = f'case "$*" in *"-x ir"*) {ending};; esac\nexec "{clang.path}" "$@"'
     settings = Settings(clang=str(script(tmp_path / "clang", body)), device="emulator")
-    forms = intrinsics.Form("float", 3), intrinsics.Form("<2 x float>", 7)
+    forms = intrinsics.Form("float", 3), intrinsics.Form("<4 x float>", 31)
     group, family = intrinsics.INTRINSICS[:3], load_family(settings)
     results = [intrinsics.sweep(group, form, "gfx1030", family) for form in forms]
     findings = {each.id: each for checked in results for each in checked.findings}
     assert len(findings) == titles
     assert results[0].tally.stages.get("refused", 0) == 3 * (not titles)
     for finding in findings.values():
-        assert finding.cause.title.endswith("a dmask sets more bits than the result has lanes")
+        assert finding.symptom.detail.startswith("a dmask sets")
         assert finding.case.suffix == ".ll"
         assert replay_finding(settings, finding).outcome == outcome

@@ -165,8 +165,9 @@ def _verdict(path: HipPath, case: Case, failed: Finished | None) -> Verdict:
         verdict.tally.reach("refused")
         return verdict
     if broken:
-        # Wherever the back end gives up, the cause is the rule that the verifier lacks.
-        signature = f"the verifier passes, and the back end aborts, where {broken.signature}"
+        # Wherever the back end gives up, the cause is that the verifier lacks the rules.
+        signature = "the verifier passes an illegal dmask, and the back end aborts"
+        detail = f"{broken.signature}\n{detail}"
     verdict.symptoms.append(
         Symptom(kind=kind, side="both", oracle="compile", signature=signature, detail=detail)
     )

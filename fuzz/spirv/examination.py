@@ -234,7 +234,7 @@ def _verdict(member: _Member, *, alone: bool) -> Verdict:
         if member.case.expected:
             tally.reach("reference")
     elif member.shaders and not tally.not_run:
-        tally.skip_run(next(iter(tally.unchecked), "only one path made something to run"))
+        tally.skip_run(next(iter(doubts), "no two paths could be run on defined inputs"))
     if alone:
         verdict.commands = {
             path: [" | ".join(pipeline(path, "repro.mlir"))]

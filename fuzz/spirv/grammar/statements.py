@@ -94,10 +94,13 @@ class FunctionBuilder:
             to = self.choices.pick(("merge", "continue"))
             body += (Leave(to, self.scope.value(BOOL, DEPTH)), *self.statements(1))
         self.nesting -= 1
-        if self.total and (digests := self.digests(start)):
-            before = Expr("IMul", I32, (Expr("Load", I32, (self.total,)), constant(I32, 3)))
-            body += (store(self.total, self.mix([before, *digests])),)
-        return body
+        return body + self.observe(start)
+
+    def observe(self, start: int) -> Body:
+        if not self.total or not (digests := self.digests(start)):
+            return ()
+        before = Expr("IMul", I32, (Expr("Load", I32, (self.total,)), constant(I32, 3)))
+        return (store(self.total, self.mix([before, *digests])),)
 
     def bind(self, value: Expr) -> Let:
         return Let("" if value.type == VOID else str(self.scope.declare(value.type).data), value)
@@ -165,9 +168,8 @@ class FunctionBuilder:
         with scope.nested():
             header: Body = ()
             if scope.maybe("header-statements", 0.7):
-                header = tuple(
-                    filter(None, (self.let() if choices.chance(0.5) else None, self.store()))
-                )
+                start = len(scope.visible)
+                header = (self.let(), *filter(None, [self.store()]), *self.observe(start))
             cases: tuple[int, ...] = ()
             if scope.maybe("switches"):
                 scalar = choices.pick(scope.palette.ints)

@@ -50,7 +50,13 @@ class Lift(NamedTuple):
     argument: Hashable
 
 
-Edit = Replace | Together | Lanes | Lift
+class Prune(NamedTuple):
+    """An edit that drops the parameters that nothing uses."""
+
+    module: Module
+
+
+Edit = Replace | Together | Lanes | Lift | Prune
 
 
 def all_of(*passes: Callable[[Program, Symptom], Iterator[Edit]]) -> Pass[Program]:
@@ -94,6 +100,10 @@ def deletions(program: Program, _: Symptom) -> Iterator[Edit]:
     yield from (Replace(node, ()) for node in walk(program.module) if isinstance(node, statements))
 
 
+def unused(program: Program, _: Symptom) -> Iterator[Edit]:
+    yield Prune(program.module)
+
+
 def structure(program: Program, _: Symptom) -> Iterator[Edit]:
     for node in walk(program.module):
         for simpler in simpler_forms(node):
@@ -113,6 +123,10 @@ def simpler_forms(node: Node) -> Iterator[Node | tuple[Node, ...]]:
             yield from _simpler_selections(node)
         case Loop():
             yield _first_trip(node)
+            yield (
+                replace(node, carried=tuple(replace(each, result="") for each in node.carried)),
+                *(Let(each.result, each.initial) for each in node.carried if each.result),
+            )
             yield replace(node, tested_last=False)
             yield replace(node, merge_arguments=False)
             yield replace(node, weights=())

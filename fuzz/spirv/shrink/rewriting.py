@@ -57,6 +57,18 @@ def stand_in(type_: Type, value: Value = None) -> Expr:
     raise Dangling
 
 
+def spelled(type_: Type, value: Value) -> list[Expr]:
+    """An aggregate with that value, put together member by member. Other types give none."""
+    if isinstance(type_, Vector) or not members(type_):
+        return []
+    whole = Expr("Undef", type_)
+    for at, member in enumerate(members(type_)):
+        known = value and value[at]
+        [part] = spelled(member, known) or [stand_in(member, known)]
+        whole = Expr("CompositeInsert", type_, (part, whole), (at,))
+    return [whole]
+
+
 class Mender:
     """Puts the values that they last had in place of names and calls whose source has gone."""
 

@@ -10,17 +10,17 @@ from ....corpus.verdict import Kind, Symptom
 from ....devices.spirv.operations import Undefined
 from ....lowering.spirv.types import F16, Scalar
 from ...reduction.naming import title
-from ...reduction.shrinker import Pass
+from ...reduction.shrinker import Pass, Probe
 from ...trees import Node, map_children, walk
 from ..evaluator import evaluate
 from ..features import features_of
 from ..tree import Arm, Expr, Function, Let, Loop, Module, Program, named
 from . import passes
-from .passes import Edit, Lanes, Lift, Together, seen_in
-from .rewriting import Dangling, Mender, Replace, rewrite, stand_in
+from .passes import Edit, Lanes, Lift, Prune, Together, seen_in
+from .rewriting import Dangling, Mender, Replace, rewrite, spelled, stand_in
 from .traits import blame, traits_of
 
-_PARAMETER_LIMIT = 8
+_PARAMETER_LIMIT = 16
 _CLEANING_LIMIT = 24
 
 
@@ -29,7 +29,7 @@ class SpirvShrinker:
 
     def passes(self, symptom: Symptom) -> Sequence[Pass[Program]]:
         return [
-            passes.all_of(passes.one_lane, passes.early_results, passes.deletions),
+            passes.all_of(passes.one_lane, passes.early_results, passes.deletions, passes.unused),
             passes.all_of(passes.calls, passes.returns, passes.structure, passes.operands),
             passes.all_of(passes.forwarding, passes.expressions, passes.parameters, passes.numbers),
         ]
@@ -53,7 +53,9 @@ class SpirvShrinker:
         try:
             *helpers, entry = rewrite(program.module, replacements).functions
             entry = replace(entry, parameters=(*entry.parameters, *lifted))
-            module = _without_unused(Mender(seen).module(Module((*helpers, entry))))
+            module = Mender(seen).module(Module((*helpers, entry)))
+            if any(isinstance(edit, Prune) for edit in edits):
+                module = _without_unused(module)
             entry = module.functions[-1]
             if len(entry.parameters) > _PARAMETER_LIMIT or (lanes and not _on_scalars(entry)):
                 return None
@@ -93,7 +95,9 @@ class SpirvShrinker:
     def tidy(self, program: Program) -> Program:
         return program  # The printer numbers values and blocks afresh.
 
-    def cause(self, program: Program, symptom: Symptom) -> Cause:
+    def cause(
+        self, program: Program, symptom: Symptom, fails: Probe[Program] | None = None
+    ) -> Cause:
         traits = blame(program.module)
         trouble = "a wrong result" if symptom.oracle == "run" else symptom.signature
         what = f"{trouble} from {', '.join(traits) or 'a constant'}"
@@ -104,7 +108,7 @@ class SpirvShrinker:
         if not cause.traits or not present.issuperset(cause.traits):
             return None
         for _ in range(_CLEANING_LIMIT):
-            bearers = [x for x in walk(program.module) if cause.traits[0] in traits_of(x)]
+            bearers = _bearers(program, cause.traits[0])
             if not bearers:
                 return program
             if not (cleaned := self._without_one(program, bearers[0], cause.traits[0])):
@@ -114,16 +118,24 @@ class SpirvShrinker:
 
     def _without_one(self, program: Program, bearer: Node, trait: str) -> Program | None:
         if isinstance(bearer, Expr):
-            options = list(passes.simpler_values(bearer, seen_in(program)))
+            seen = seen_in(program)
+            options = [
+                *passes.simpler_values(bearer, seen),
+                *spelled(bearer.type, seen.get(bearer)),
+            ]
         else:
             options = [*reversed(list(passes.simpler_forms(bearer))), ()]
         for option in options:
-            nodes = option if isinstance(option, tuple) else [option]
-            if not any(type(x) is type(bearer) and trait in traits_of(x) for x in nodes) and (
-                edited := self.apply(program, [Replace(bearer, option)])
-            ):
+            if isinstance(option, Node) and trait in traits_of(option):
+                continue
+            edited = self.apply(program, [Replace(bearer, option)])
+            if edited and len(_bearers(edited, trait)) < len(_bearers(program, trait)):
                 return edited
         return None
+
+
+def _bearers(program: Program, trait: str) -> list[Node]:
+    return [node for node in walk(program.module) if trait in traits_of(node)]
 
 
 def _without_unused(module: Module) -> Module:

@@ -39,7 +39,8 @@ _NOT_IMPLEMENTED = re.compile(
 _UNSOUND_IR = re.compile(r"'[\w.]+' op |: note: see current operation")
 _PARTICULARS = re.compile(
     r"'?\d+\[%[^]]*\]'?| ?\(\d+\)|\('[^)]*'\)|(?<='llvm\.)cond_|(?<=integer) element(?= types)"
-    r"|(, but (got|found|provided)| or LLVM dialect|\. OpSampledImage Result|\. Opcode:|: '\w+' vs\.).*"
+    r"|(, but (got|found|provided)| or LLVM dialect|\. OpSampledImage Result|\. Opcode:"
+    r"|: '\w+' vs\.).*"
 )
 _TYPED = re.compile(r"\n.*\bOp(Type)?(Composite|Vector|Select|Transpose|Image|SampledImage)")
 """The validator points at an instruction on composites or images."""

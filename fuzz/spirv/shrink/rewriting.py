@@ -131,7 +131,10 @@ class Mender:
 
     def _selection(self, node: Selection, scope: set[Hashable]) -> Selection:
         header = self._body(node.header, scope)
-        arms = tuple(self._arm(arm, set(scope)) for arm in node.arms)
+        # An arm that no longer returns has to yield something.
+        anything = tuple((spelled(x.type, None) or [stand_in(x.type)])[0] for x in node.results)
+        filled = (x if x.returns or x.values else replace(x, values=anything) for x in node.arms)
+        arms = tuple(self._arm(arm, set(scope)) for arm in filled)
         if any(not arm.returns and len(arm.values) != len(node.results) for arm in arms):
             raise Dangling
         return replace(node, header=header, selector=self._expr(node.selector, scope), arms=arms)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from ....corpus.finding import Cause
 from ....corpus.verdict import Kind, Symptom
 from ....devices.spirv.operations import Undefined
-from ....lowering.spirv.types import F16, Scalar
+from ....lowering.spirv.types import F16, VOID, Scalar
 from ...reduction.naming import title
 from ...reduction.shrinker import Pass, Probe
 from ...trees import Node, map_children, walk
@@ -117,6 +117,8 @@ class SpirvShrinker:
         return None
 
     def _without_one(self, program: Program, bearer: Node, trait: str) -> Program | None:
+        if isinstance(bearer, Expr) and bearer.type == VOID:
+            return self.apply(program, [Replace(Let("", bearer), ())])
         if isinstance(bearer, Expr):
             seen = seen_in(program)
             options = [
@@ -124,7 +126,8 @@ class SpirvShrinker:
                 *spelled(bearer.type, seen.get(bearer)),
             ]
         else:
-            options = [*reversed(list(passes.simpler_forms(bearer))), ()]
+            options = list(passes.simpler_forms(bearer))[::-1]
+            options += [] if isinstance(bearer, Arm | Function) else [()]
         for option in options:
             if isinstance(option, Node) and trait in traits_of(option):
                 continue

@@ -18,6 +18,8 @@ from .shrinker import Pass, Program
 ROUND_STEPS = 10
 ROUND_WIDTH = 48
 WIDENING = 3
+PATIENCE = 100
+"""After this many steps in vain, make sure that the program fails at all outside its batch."""
 DEFAULT_BUDGET = 1500
 # Each candidate that hangs costs the whole time limit.
 BUDGETS: dict[Kind, int] = {"nyi": 600, "hint": 600, "hang": 8 * ROUND_STEPS}
@@ -64,12 +66,18 @@ class _Reducer(Generic[Program]):
 
     def run(self) -> None:
         passes = self.shrinker.passes(self.best.symptom)
+        patience = self.steps_left - PATIENCE
         settled = 0
         while settled < len(self.trail):
             settled = len(self.trail)
+            # An edit that lost the symptom in a bigger program may keep it now.
+            self.refused.clear()
             for offer in passes:
                 while self.steps_left > ROUND_STEPS and self._advance(offer):
                     pass
+                stuck = len(self.trail) == 1 and self.steps_left < patience
+                if stuck and not any(self._ask([self.best.program])):
+                    return
 
     def _advance(self, offer: Pass[Program]) -> bool:
         """Try a pass's edits until some keep the symptom, and say whether any did."""
@@ -101,7 +109,9 @@ class _Reducer(Generic[Program]):
 
     def _round(self, candidates: Sequence[_Candidate[Program]]) -> bool:
         """The candidates come smallest first."""
-        answers = list(zip(candidates, self._ask(candidates), strict=True))
+        answers = list(
+            zip(candidates, self._ask([each.program for each in candidates]), strict=True)
+        )
         self.refused.update(candidate.edit for candidate, symptom in answers if not symptom)
         kept = [(candidate, symptom) for candidate, symptom in answers if symptom]
         if kept:
@@ -115,15 +125,15 @@ class _Reducer(Generic[Program]):
         count = len(edits)
         while count > 1:
             if merged := self._edited(edits[:count], limit):
-                [symptom] = self._ask([merged])
+                [symptom] = self._ask([merged.program])
                 if symptom:
                     return Witness(merged.program, symptom)
             count //= 2
         return None
 
-    def _ask(self, candidates: Sequence[_Candidate[Program]]) -> list[Symptom | None]:
+    def _ask(self, programs: Sequence[Program]) -> list[Symptom | None]:
         wanted = self.best.symptom
-        cases = [self.family.case(candidate.program) for candidate in candidates]
+        cases = [self.family.case(program) for program in programs]
         if new := [case for case in dict.fromkeys(cases) if case not in self.answers]:
             self.steps_left -= ROUND_STEPS + len(new)
             for case, verdict in zip(new, self.family.examine(new, wanted), strict=True):

@@ -19,7 +19,7 @@ Program = TypeVar("Program")
 
 Pass = Callable[[Program, Symptom], Iterable[Hashable]]
 """Gets the symptom as this very program showed it, outputs and all. An edit that equals one that
-has lost the symptom before is not tried again."""
+has lost the symptom is not tried again until all the passes start over."""
 
 Probe = Callable[[Sequence[Program]], list[bool]]
 """Whether each of some programs shows the symptom. A call costs a round."""

@@ -74,6 +74,11 @@ def triage(
 
 def reduce_finding(family: Family[Program], program: Program, symptom: Symptom) -> Finding | None:
     """The smallest confirmed finding, or None if the program does not show the symptom."""
+
+    def fails(programs: Sequence[Program]) -> list[bool]:
+        verdicts = family.examine([family.case(each) for each in programs], symptom)
+        return [shown(verdict, symptom) is not None for verdict in verdicts]
+
     trail = shrink(family, Witness(program, symptom))
     smallest = replace(trail[-1], program=family.shrinker.tidy(trail[-1].program))
     # A candidate was only asked about one symptom, and may have gained another that outranks it.
@@ -83,7 +88,7 @@ def reduce_finding(family: Family[Program], program: Program, symptom: Symptom) 
         if confirmed := shown(verdict, symptom):
             reduced = len(trail) == 1 or witness is not trail[0]
             if reduced and not confirmed.names_cause:
-                cause = family.shrinker.cause(witness.program, confirmed)
+                cause = family.shrinker.cause(witness.program, confirmed, fails)
             else:
                 cause = cause_by_signature(case, confirmed)
             return _finding(family, case, confirmed, cause, verdict, reduced=reduced)

@@ -124,4 +124,4 @@ def _decode(type: Type, data: bytes) -> Expression | None:
 def _computed(node: Node) -> Node:
     """A constant aggregate is to blame only if one that is made at run time will not do."""
     constant = isinstance(node, Construct) and any(map(is_constant_aggregate, distinct(node)))
-    return stand_in(node.type, 0) if constant and is_leaf(node) else node
+    return stand_in(node.subject, 0) if constant and is_leaf(node) else node

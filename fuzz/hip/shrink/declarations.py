@@ -45,9 +45,9 @@ def offer(program: Program, _: Symptom) -> Iterator[Edit]:
             yield Replace(((declaration, ()), (read, value), (variable, temporary)))
     for pointee in every(nodes.Pointee, program):
         address = pointee.pointer
-        direct = isinstance(address, nodes.Address) and not binds_temporary(address)
-        if direct and address.place.type == pointee.type:
-            yield replace(pointee, address.place)
+        target = address.place if isinstance(address, nodes.Address) else None
+        if target and target.type == pointee.type and not binds_temporary(address):
+            yield replace(pointee, target)
     for read in every(Read, program):
         if value := _constant_part(read.place):
             yield replace(read, value)

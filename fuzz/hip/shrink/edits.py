@@ -71,7 +71,7 @@ def apply(program: Program, edits: Sequence[Edit]) -> Program | None:
     return None if _strands_lanes(program) else program
 
 
-def substitute(root: Any, changes: Mapping[Node, Replacement]) -> Any:
+def substitute(root: Any, changes: Mapping[Any, Replacement]) -> Any:
     """Make the changes in a node or a tuple of nodes, and in what they bring in."""
     if not changes:
         return root

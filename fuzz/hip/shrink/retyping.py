@@ -80,8 +80,9 @@ def retype(program: Program, changes: Mapping[Type, Type]) -> Program | None:
 
     def fitted(old: Node) -> Node:
         new = rebuilt(old)
-        is_value = isinstance(old, Expression) and isinstance(new, Expression)
-        return _fit(new, changed(old.type)) if is_value else new
+        if isinstance(old, Expression) and isinstance(new, Expression):
+            return _fit(new, changed(old.type))
+        return new
 
     try:
         return map_children(program, rebuilt)
@@ -130,8 +131,9 @@ def _mend(new: Node, old: Any) -> Node:
 
 @_mend.register
 def _constant(new: Literal | nodes.Descriptor, old: Expression) -> Node:
-    numeric = isinstance(new, Literal) and isinstance(new.type, Scalar | Enum)
-    return _literal(new.type, new.value) if numeric else simplest(new.type)
+    if isinstance(new, Literal) and isinstance(new.type, Scalar | Enum):
+        return _literal(new.type, new.value)
+    return simplest(new.type)
 
 
 @_mend.register
@@ -160,11 +162,11 @@ def _member(new: nodes.Member, old: nodes.Member) -> Node:
     record = new.base.type
     if record == new.type:
         return new.base
-    assert isinstance(old.base.type, Record)
-    fields = record.fields if isinstance(record, Record) else ()
-    _require(any((field.name, field.type) == (new.name, new.type) for field in fields))
-    if record.family == "union" and new.name != fields[0].name:
-        live = fields[0].type
+    if not isinstance(record, Record):
+        raise _MisfitError
+    _require(any((field.name, field.type) == (new.name, new.type) for field in record.fields))
+    if record.family == "union" and new.name != record.fields[0].name:
+        live = record.fields[0].type
         _require(is_dense(live) and is_dense(new.type))
         _require(layout(new.type).size <= layout(live).size)
     return new

@@ -102,8 +102,9 @@ def _constant_weight(node: Node) -> int:
 def type_weight(type: Type) -> int:
     """Not counting the types inside it."""
     match type:
-        case Scalar() if type != INT:
-            return 1 + (type.bits != 32) + (type.bits > 64) + 2 * type.bit_precise + type.is_float
+        case Scalar():
+            width = (type.bits != 32) + (type.bits > 64) + 2 * type.bit_precise
+            return 2 * width + (not type.signed) + type.is_float
         case Vector():
             return 3 + (type.length != 4)
         case Enum():
@@ -114,7 +115,13 @@ def type_weight(type: Type) -> int:
             return 3 + (type.space != "generic") + bool(type.qualifier) + max(type.extent - 1, 0)
         case Record():
             special = 3 * (type.flavour != "struct") + len(type.flavour.split())
-            return 6 + special + sum(3 + bool(each.bits) + each.volatile for each in type.fields)
+            return (
+                6
+                + special
+                + sum(
+                    3 + bool(each.bits) + each.volatile + (each.type != INT) for each in type.fields
+                )
+            )
         case Texture():
             return 3
     return 0

@@ -202,7 +202,7 @@ def _widened(program: Program, traits: list[Trait], fails: Probe[Program]) -> li
     return [t._replace(construct=_ANY_READ) if t.construct == "image load" else t for t in traits]
 
 
-def cause(program: Program, symptom: Symptom, fails: Probe[Program] = lambda _: [False]) -> Cause:
+def cause(program: Program, symptom: Symptom, fails: Probe[Program]) -> Cause:
     traits = [*_widened(program, _to_blame(program), fails), *_option_traits(program)]
     constructs = ", ".join(trait.phrase for trait in traits) or "any kernel"
     names = tuple(map(str, traits))

@@ -8,7 +8,7 @@ import hashlib
 import os
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -27,23 +27,20 @@ from ..choices import SeededChoices
 from ..family import load_family
 from ..settings import DEFAULT_TARGET, Settings
 from .grammar.builder import Limits
-from .grammar.programs import Draft, draft_kernel
+from .grammar.programs import Draft, draft_kernel, themed
+from .grammar.sources import constant
 from .printer import print_program
 from .probes import occurrences, probe, probes_wanted, traits
-from .tree.nodes import Body, Program
+from .tree.nodes import Body, Declare, Program, Variable
 from .tree.types import Type
+from .tree.values import simplest
 
 Examine = Callable[[Sequence[Case]], list[Verdict]]
 
-_REVISION = 8
+_REVISION = 12
 """Raise it when the grammar gains or renames a trait, so that cached answers are not used."""
-_ROUNDS = (
-    (range(120), ("declaration", "constant initialiser", "filled initialiser", "read")),
-    (range(120), ()),
-    (range(120, 900), ()),
-)
-"""The themes of the programs, and the constructs to probe if not all. Each round avoids what the
-ones before found, so that a type that cannot be declared fails a few probes and not hundreds."""
+_TYPE_THEMES = range(1500)
+_PROGRAM_THEMES = (range(120), range(120, 900))
 _BATCH = 128
 _MOST_FAILURES = 300
 """A compiler that fails more often than this is broken throughout, and more probes say nothing."""
@@ -69,6 +66,15 @@ def theme_choices(theme: int) -> SeededChoices:
 def _draft(theme: int, troubles: Sequence[Trouble]) -> Draft:
     limits = Limits(DEFAULT_TARGET, troubled=frozenset(each.trait for each in troubles))
     return draft_kernel(theme_choices(theme), SeededChoices(theme), replace(limits, runs=False))
+
+
+def _declarations(theme: int) -> Body:
+    builder = themed(theme_choices(theme), Limits(DEFAULT_TARGET))
+    return tuple(
+        Declare(simplest(type) if type.has_handle else constant(builder, type), Variable(type, 0))
+        for type, feature in builder.types.items()
+        if feature
+    )
 
 
 def _failures(examine: Examine, bodies: Sequence[Body]) -> list[str | None]:
@@ -99,7 +105,7 @@ def _failures(examine: Examine, bodies: Sequence[Body]) -> list[str | None]:
 def _cause(verdict: Verdict) -> str | None:
     for symptom in verdict.symptoms:
         if symptom.kind != "hint":
-            return f"{symptom.kind}: {symptom.signature}"
+            return f"{symptom.kind} in {symptom.side}: {symptom.signature}"
     return None if verdict.tally.stages.get("compiled") else "neither path compiles it"
 
 
@@ -112,9 +118,13 @@ class _Failure(NamedTuple):
 
 
 def calibrate(examine: Examine) -> Troubles:
+    print("Calibrating the generator, once for this compiler...", file=sys.stderr)
     search = _Search(examine)
-    for themes, constructs in _ROUNDS:
-        search.probe(themes, constructs)
+    # Each round avoids what the ones before found, so that a type that cannot be declared fails a
+    # few probes and not hundreds.
+    search.probe((theme, _declarations(theme)) for theme in _TYPE_THEMES)
+    for themes in _PROGRAM_THEMES:
+        search.probe((theme, _draft(theme, search.troubles).body) for theme in themes)
     return (*search.troubles, *search.suspects())
 
 
@@ -127,8 +137,9 @@ class _Search:
         self._passes: Counter[str] = Counter()
         """Of probes, by each trait that they have."""
 
-    def probe(self, themes: range, constructs: Collection[str]) -> None:
-        probes = dict(self._new_probes(themes, constructs))
+    def probe(self, programs: Iterable[tuple[int, Body]]) -> None:
+        """Probe what is new in the programs, each of which comes with its theme."""
+        probes = dict(self._new_probes(programs))
         # Probes of one kind of type tend to fail together, and neighbours are cheap to bisect.
         bodies = sorted(probes, key=lambda body: _split(probes[body][0])[::-1])
         failures = []
@@ -141,14 +152,12 @@ class _Search:
         self._blame(failures)
 
     def _new_probes(
-        self, themes: range, constructs: Collection[str]
+        self, programs: Iterable[tuple[int, Body]]
     ) -> Iterator[tuple[Body, tuple[str, int]]]:
         """Each with the trait that it is made for, and the theme that it came from."""
-        for theme in themes:
-            for statement in _draft(theme, self.troubles).body:
+        for theme, body in programs:
+            for statement in body:
                 for node, host in occurrences(statement, statement):
-                    if constructs and node.construct not in constructs:
-                        continue
                     subjects = self._probed[trait := node.trait]
                     if node.subject not in subjects and len(subjects) < probes_wanted(node):
                         subjects.add(node.subject)
@@ -209,19 +218,23 @@ def by_cause(troubles: Troubles) -> list[list[Trouble]]:
 
 
 def troubles_of(settings: Settings, compiler: str, examine: Examine) -> Troubles:
-    """A wrapper script shares the calibration of the clang behind it, where that still holds."""
+    """`compiler` identifies the clangs that `examine` uses.
+
+    A wrapper script, or a pair of builds, shares the calibration of the clang that does the CIR
+    path's work, for as long as that holds.
+    """
     tested = find_clang(settings.cir_clang or settings.clang, install=settings.install)
+    plain = _wrapped(tested) or tested
+    build = f"{plain.identity} {Path(plain.path).stat().st_mtime_ns}"
+    if plain is tested and not (settings.clang and settings.cir_clang):
+        return _cached(build, lambda: calibrate(examine))
 
     def find() -> Troubles:
-        if wrapped := _wrapped(tested):
-            plain = Settings(clang=wrapped.path, device="emulator")
-            inherited = troubles_of(plain, wrapped.version, load_family(plain).examine)
-            if _still_holds(inherited, examine):
-                return inherited
-        print("Calibrating the generator, once for this compiler...", file=sys.stderr)
-        return calibrate(examine)
+        alone = Settings(clang=plain.path, device="emulator")
+        shared = _cached(build, lambda: calibrate(load_family(alone).examine))
+        return shared if _still_holds(shared, examine) else calibrate(examine)
 
-    return _cached(compiler, Path(tested.path).resolve(), find)
+    return _cached(f"{build} in {compiler}", find)
 
 
 def _wrapped(clang: Clang) -> Clang | None:
@@ -235,10 +248,9 @@ def _wrapped(clang: Clang) -> Clang | None:
     return None
 
 
-def _cached(compiler: str, program: Path, find: Callable[[], Troubles]) -> Troubles:
-    """What `find` gave for this version and this executable. One process finds it at a time."""
-    stamp = compiler, str(program), program.stat().st_size, program.stat().st_mtime_ns, _REVISION
-    key = hashlib.sha256(repr(stamp).encode()).hexdigest()[:24]
+def _cached(compiler: str, find: Callable[[], Troubles]) -> Troubles:
+    """What `find` gave for this compiler. One process finds it, and any others wait."""
+    key = hashlib.sha256(f"{compiler} {_REVISION}".encode()).hexdigest()[:24]
     folder = cache_folder() / "calibrations"
     if not _is_writable(folder):
         return find()

@@ -23,7 +23,7 @@ BLOCK_SIZES: dict[Shape, int] = {"kernel": 128, "call": 512}
 _TROUBLED_EVERY = 40
 """One seed in this many seeks a known cause of failure, each in turn, the commonest first."""
 _RUN_SEEDS = 1 << 32
-_TROUBLED_TRIES = 12
+_TROUBLED_TRIES = 20
 
 
 class CaseMaker:

@@ -39,6 +39,7 @@ Host = Expression | Statement
 _OPERAND, _RESULT = -2, -3
 """Numbers that no generated variable has."""
 _SHOWN_BY_OTHERS = ("statement", "call", "variable", "literal", "temporary", "const declaration")
+_ODD_RECORD = "declaration of record holding"
 _BODIES = ("body", "then", "otherwise")
 
 
@@ -56,8 +57,11 @@ def probes_wanted(node: Node) -> int:
     if node.construct in _SHOWN_BY_OTHERS:
         return 0
     by_layout = node.construct in ("constant initialiser", "passing")
-    by_layout = by_layout or (node.construct == "declaration" and "holding" in node.trait)
-    return 5 if by_layout and isinstance(node.subject, Record) else 1
+    if not isinstance(node.subject, Record) or not (
+        by_layout or node.trait.startswith(_ODD_RECORD)
+    ):
+        return 1
+    return 16 if node.subject.family == "union" else 6
 
 
 def probe(host: Host, trait: str) -> Body:

@@ -45,7 +45,7 @@ _WRITTEN_SIZES: dict[Dimension, tuple[int, int, int]] = {
 
 
 def plain_image(type: Texture) -> Image:
-    return _image(type, 0, mipmapped=True)
+    return _image(type, 0, mipmapped=False)
 
 
 def draw_image(choices: Choices, type: Texture, *, mipmapped: bool) -> Image:

@@ -27,7 +27,7 @@ FEATURES: dict[str, float] = {
     "unions": 0.3,
     "classes": 0.25,
     "pointers": 0.4,
-    "address-spaces": 0.1,
+    "address-spaces": 0.15,
     "member-pointers": 0.1,
     "references": 0.4,
     "stored-textures": 0.3,

@@ -238,7 +238,7 @@ def _pointer(builder: Builder) -> Type:
     return Pointer(target, extent=extent, qualifier="const" if builder.wants("const", 0.3) else "")
 
 
-@_rule(_COMPOUND, "address-spaces")
+@_rule(_SIMPLE, "address-spaces")
 def _spaced_pointer(builder: Builder) -> Type:
     # A record's copy constructor takes no reference into a numbered address space.
     target = _member(builder, lambda type: isinstance(type, Scalar | Vector))

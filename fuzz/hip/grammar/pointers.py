@@ -36,7 +36,9 @@ def _may_point_at(pointer: Pointer, binding: Binding) -> bool:
     if binding.role == "private" or variable.volatile:
         return False
     if pointer.space != "generic":
-        return variable.storage == STORAGE_IN[pointer.space] and not variable.type.has_pointer
+        in_space = variable.storage == STORAGE_IN[pointer.space] and not variable.type.has_pointer
+        if not in_space:
+            return False
     return binding.writable or pointer.qualifier == "const"
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ..tree.nodes import Call, Expression, Function, Variable
+from ..tree.types import Pointer
 from .expressions import converted
 from .guards import cast
 from .places import declaration
@@ -81,7 +82,7 @@ def _define(unit: Unit, function: Function) -> _Callee:
 
 
 def _lent(unit: Unit, variable: Variable, name: str) -> str:
-    return spell(unit, variable.type, f"(&{name})")
+    return spell(unit, Pointer(variable.type, reference=True), name)
 
 
 def _joined(head: str, body: list[str]) -> str:

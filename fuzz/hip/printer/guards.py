@@ -169,6 +169,5 @@ INTRINSIC_GUARDS: dict[str, tuple[Guard | None, ...]] = {
     **dict.fromkeys(("elementwise_copysign", "copysign", "copysignf"), (None, finite)),
     **dict.fromkeys(("elementwise_abs", "abs", "labs"), (_negatable,)),
     **dict.fromkeys(("clz", "clzl", "ctz", "ctzl"), (_not_zero,)),
-    "signbit": (finite,),
 }
 """For each leading operand."""

@@ -33,7 +33,7 @@ def short_name(type: Type) -> str:
 
 def spell(unit: Unit, type: Type, declarator: str = "", qualifier: str = "") -> str:
     """The declaration of `declarator`, or with none the type's own name."""
-    if isinstance(type, Scalar):
+    if isinstance(type, Scalar) and not type.bit_precise:
         name = type.name
     elif isinstance(type, Array):
         return spell(unit, type.element, f"{declarator}[{type.length}]", qualifier)
@@ -56,6 +56,9 @@ def _spell_pointer(unit: Unit, type: Pointer, declarator: str) -> str:
 
 
 def _declare(unit: Unit, type: Type) -> str:
+    if isinstance(type, Scalar):
+        name = f"{'i' if type.signed else 'u'}{type.bits}"
+        return unit.declare(name, f"typedef {type.name} {name};")
     if isinstance(type, Vector):
         name = short_name(type)
         attribute = f"__attribute__((ext_vector_type({type.length})))"

@@ -66,7 +66,9 @@ def _record_layout(record: Record) -> Layout:
 
 def has_known_layout(type: Type) -> bool:
     """A base class may share its bytes with what follows, and `layout` does not model that."""
-    return not any(held.kind == "derived struct" for held in type.within)
+    return not any(
+        isinstance(held, Record) and held.flavour == "derived struct" for held in type.within
+    )
 
 
 def is_dense(type: Type) -> bool:

@@ -20,17 +20,19 @@ Step = Callable[[Batch, Sequence[int]], Product | Failed[Finished]]
 
 
 class Builds:
-    def __init__(self, batches: Mapping[Side, Batch], troubled: Collection[int]) -> None:
+    def __init__(self, batches: Mapping[Side, Batch]) -> None:
         self.batches = batches
-        self._troubled = troubled
         self.symptoms: dict[int, Symptom] = {}
         self.refused: dict[int, tuple[Stage, str]] = {}
         """Members that both paths turn down with a diagnostic: where, and classic's."""
 
     def both(
-        self, step: Step[Product], members: Sequence[int], stage: Stage = "ir"
+        self, step: Step[Product], members: Sequence[int], stage: Stage, troubled: Collection[int]
     ) -> Iterator[tuple[Sequence[int], dict[Side, Product]]]:
-        """The members that get through the step on both paths, with their two products."""
+        """The members that get through the step on both paths, with their two products.
+
+        The `troubled` ones are likely to fail on the CIR path, and are tried apart first.
+        """
         made: dict[tuple[Side, tuple[int, ...]], Product] = {}
 
         def attempt(side: Side, group: Sequence[int]) -> Product | Failed[Finished]:
@@ -41,7 +43,7 @@ class Builds:
                 made[side, tuple(group)] = result
             return made[side, tuple(group)]
 
-        cir = self._failures("cir", partial(attempt, "cir"), members, self._troubled)
+        cir = self._failures("cir", partial(attempt, "cir"), members, troubled)
         sound = [member for member in members if member not in cir]
         classic = self._failures("classic", partial(attempt, "classic"), sound, ())
         classic |= self._failures("classic", partial(attempt, "classic"), list(cir), ())

@@ -3,6 +3,7 @@
 A batch is either generated cases with the same options, or one hand-written case.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -28,6 +29,9 @@ from ..settings import Settings
 from .builds import Builds
 from .execution import Execution, Job
 from .user_inputs import launches_for
+
+KERNELS_A_FILE = 48
+"""More are no cheaper each, and one bad kernel in a file has all the others compiled again."""
 
 _ORACLES: tuple[Oracle, ...] = get_args(Oracle)
 _RUN_ORACLES = ("run", "reference")
@@ -58,10 +62,15 @@ class Examination:
         members: Sequence[int] = range(len(self._cases))
         if self._focus and self._focus.oracle == "compile":
             members = self._failing_like(self._focus)
-        for group, irs in self._builds.both(Batch.ir, members):
-            sound = self._examine_ir(group, irs)
-            if self._goes_on(irs["classic"]):
-                self._examine_code(sound)
+        troubled = {member for member in members if self._focus or self._cases[member].troubled}
+        jobs: list[Job] = []
+        for file in self._files(members):
+            for group, irs in self._builds.both(Batch.ir, file, "ir", troubled):
+                sound = self._examine_ir(group, irs)
+                if self._goes_on(irs["classic"]):
+                    jobs += self._examine_code(sound)
+        if jobs:
+            self._run(jobs)
         self._note_failures(self._builds, "neither path compiles it")
         if not self._bundled and not self._focus:
             self._keep_evidence()
@@ -69,14 +78,14 @@ class Examination:
             verdict.symptoms = _first_of_each_function(verdict.symptoms)
         return self._verdicts
 
+    def _files(self, members: Sequence[int]) -> list[Sequence[int]]:
+        count = 1 if self._first.depth == "ir" else math.ceil(len(members) / KERNELS_A_FILE)
+        return [members[start::count] for start in range(count)]
+
     def _builds_with(self, flags: tuple[str, ...]) -> Builds:
         sources = {member: case.source for member, case in enumerate(self._cases)}
         paths = [HipPath(side, self._rig.clangs[side], self._first.target, flags) for side in SIDES]
-        troubled = {member for member, case in enumerate(self._cases) if case.troubled}
-        return Builds(
-            {path.side: Batch(path, sources, bundled=self._bundled) for path in paths},
-            range(len(self._cases)) if self._focus else troubled,
-        )
+        return Builds({path.side: Batch(path, sources, bundled=self._bundled) for path in paths})
 
     def _failing_like(self, focus: Symptom) -> list[int]:
         """One path alone rules out most of a reducer's candidates."""
@@ -150,27 +159,31 @@ class Examination:
             else:
                 tally.leave_unchecked("it defines no device function")
 
-    def _examine_code(self, members: Sequence[int]) -> None:
-        runs = self._first.depth == "run" and self._asks(*_RUN_ORACLES)
-        exact_flags = exact(self._first.flags)
+    def _examine_code(self, members: Sequence[int]) -> list[Job]:
+        """Ask the ABI oracle, and return what is to be run."""
         jobs = self._compare_abi(self._builds, members)
-        if runs and jobs and exact_flags != self._first.flags:
+        if not jobs or self._first.depth != "run" or not self._asks(*_RUN_ORACLES):
+            return []
+        if (exact_flags := exact(self._first.flags)) != self._first.flags:
             builds = self._builds_with(exact_flags)
             jobs = self._compare_abi(builds, members)
             self._note_failures(builds, "neither path compiles it without fast math")
-        if runs and jobs:
-            if not self._first.generated and not self._first.launches:
-                jobs = self._with_made_launches(jobs)
-            execution = Execution(self._rig.runner, self._rig.reference, self._focus)
-            everything = self._rig.settings.run_all
-            for job, symptom in execution.run(jobs, everything=everything):
-                self._add(job.member, symptom)
+        return jobs
+
+    def _run(self, jobs: Sequence[Job]) -> None:
+        if not self._first.generated and not self._first.launches:
+            jobs = self._with_made_launches(jobs)
+        execution = Execution(self._rig.runner, self._rig.reference, self._focus)
+        for job, symptom in execution.run(jobs, everything=self._rig.settings.run_all):
+            self._add(job.member, symptom)
 
     def _compare_abi(self, builds: Builds, members: Sequence[int]) -> list[Job]:
         """A job for each kernel that the two paths launch alike."""
         jobs = []
         objdump = self._rig.clangs["classic"].tool("llvm-objdump")
-        for group, images in builds.both(Batch.code, members, stage="code"):
+        for group, images in builds.both(
+            Batch.code, members, "code", members if self._focus else ()
+        ):
             codes: dict[Side, CodeObject] = {
                 side: CodeObject(images[side], self._first.target, objdump) for side in SIDES
             }

@@ -295,8 +295,6 @@ def _intrinsic(unit: Unit, call: nodes.Intrinsic) -> str:
     pairs = zip_longest(call.operands, guards.INTRINSIC_GUARDS.get(call.name, ()))
     arguments = [guard(unit, value) if guard else unit.text(value) for value, guard in pairs]
     text = f"__builtin_{call.name}({', '.join([*arguments, *map(str, call.constants)])})"
-    if unit.guarding and call.name in guards.EITHER_ZERO and scalar_of(call.type).is_float:
-        return Loose(f"{text} + 0")
     return cast(unit, call.type, text) if _may_promote(call.type) else text
 
 

@@ -15,6 +15,7 @@ from .unit import Loose, Prefixed, Unit, tight
 
 Guard = Callable[[Unit, Expression], str]
 LARGEST_HALF = 65504
+_NONZERO = "template <class T> static __device__ T nonzero(T x) { return x != T{} ? x : (T)1; }"
 _WITHIN = """template <class T> static __device__ T within(T x, float low, float high) {
   return (x > (T)low) & (x < (T)high) ? x : T{};
 }"""
@@ -154,6 +155,14 @@ def float_bits(unit: Unit, value: Expression, target: Scalar) -> str:
     return _apply(unit, value, f"{{}} & ~{lowest_exponent_bit}")
 
 
+def _orderable(unit: Unit, value: Expression) -> str:
+    """A minimum or a maximum that is zero may have either sign, and adding 0 is folded away."""
+    plain = isinstance(value, Literal) and value.value
+    if plain or not (unit.guarding and scalar_of(value.type).is_float):
+        return unit.text(value)
+    return f"{unit.declare('nonzero', _NONZERO)}({unit.text(value)})"
+
+
 def _negatable(unit: Unit, value: Expression) -> str:
     return odd(unit, value) if scalar_of(value.type).signed else unit.text(value)
 
@@ -163,9 +172,8 @@ def _not_zero(unit: Unit, value: Expression) -> str:
 
 
 _ORDERINGS = ("elementwise_min", "elementwise_max", "elementwise_minnum", "elementwise_maxnum")
-EITHER_ZERO = (*_ORDERINGS, "fmin", "fmax", "fminf", "fmaxf")
-"""Of 0.0 and -0.0 these may give either, so 0 is added to the result."""
 INTRINSIC_GUARDS: dict[str, tuple[Guard | None, ...]] = {
+    **dict.fromkeys((*_ORDERINGS, "fmin", "fmax", "fminf", "fmaxf"), (_orderable,) * 2),
     **dict.fromkeys(("elementwise_copysign", "copysign", "copysignf"), (None, finite)),
     **dict.fromkeys(("elementwise_abs", "abs", "labs"), (_negatable,)),
     **dict.fromkeys(("clz", "clzl", "ctz", "ctzl"), (_not_zero,)),

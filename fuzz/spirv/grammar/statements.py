@@ -173,7 +173,7 @@ class FunctionBuilder:
             cases: tuple[int, ...] = ()
             if scope.maybe("switches"):
                 scalar = choices.pick(scope.palette.ints)
-                shift = choices.pick((0, -2))
+                shift = choices.pick((0, 0 if scalar.sign == "u" else -2))
                 selector = Expr("IAdd", scalar, (scope.below(4, scalar, 1), splat(scalar, shift)))
                 cases = tuple(fit(scalar, at + shift) for at in range(choices.between(1, 3)))
             else:

@@ -179,23 +179,22 @@ def _first_trip(node: Loop) -> tuple[Node, ...]:
 
 
 def calls(program: Program, _: Symptom) -> Iterator[Edit]:
-    """Put a function's body in the place of its one call, or drop a parameter."""
+    """Put a function's body in the place of its call, or make it the function that is run."""
     *helpers, entry = program.module.functions
-    nodes = list(walk(program.module))
-    for helper in helpers:
-        callers = [
-            x
-            for x in nodes
-            if isinstance(x, Expr) and x.op == "FunctionCall" and x.data == helper.name
-        ]
-        returns_early = any(isinstance(node, Arm) and node.returns for node in walk(helper))
-        for let in (x for x in nodes if isinstance(x, Let) and [x.value] == callers):
-            pairs = zip(helper.parameters, let.value.args, strict=True)
-            passed = [Let(str(parameter.data), argument) for parameter, argument in pairs]
-            if helper.result and not returns_early:
-                yield Replace(let, (*passed, *helper.body, Let(let.name, helper.result)))
-        others = helpers[: helpers.index(helper)]
-        yield Replace(program.module, Module((*others, replace(helper, name=entry.name))))
+    for at, helper in enumerate(helpers):
+        yield Replace(program.module, Module((*helpers[:at], replace(helper, name=entry.name))))
+        if not helper.result or _returns_early(helper):
+            continue
+        for let in (node for node in walk(program.module) if isinstance(node, Let)):
+            if let.value.op == "FunctionCall" and let.value.data == helper.name:
+                pairs = zip(helper.parameters, let.value.args, strict=True)
+                passed = [Let(str(parameter.data), argument) for parameter, argument in pairs]
+                inlined = (*passed, *helper.body, Let(let.name, helper.result))
+                yield Together((Replace(let, inlined), Replace(helper, ())))
+
+
+def _returns_early(function: Function) -> bool:
+    return any(isinstance(node, Arm) and node.returns for node in walk(function))
 
 
 def expressions(program: Program, _: Symptom) -> Iterator[Edit]:
@@ -228,7 +227,7 @@ def parameters(program: Program, _: Symptom) -> Iterator[Edit]:
 def returns(program: Program, _: Symptom) -> Iterator[Edit]:
     """Return nothing, or some value as it is, as soon as it has been worked out."""
     entry = program.module.functions[-1]
-    if not entry.result or any(isinstance(node, Arm) and node.returns for node in walk(entry)):
+    if not entry.result or _returns_early(entry):
         return
     if not program.lanes:
         yield Replace(entry, replace(entry, body=(*entry.body, Let("", entry.result)), result=None))

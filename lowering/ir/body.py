@@ -10,7 +10,7 @@ from .types import NAMED_TYPE
 
 HOLE = "\0"
 
-_LOCAL = re.compile(rf"%(?!{NAMED_TYPE[1:]})([-\w.$]+)")
+_LOCAL = re.compile(rf"%([0-9]+|(?!{NAMED_TYPE[1:]})[-\w.$]+)")
 _COMMENT = re.compile(r":  *; .*")
 _INLINE_COMMENT = re.compile(r"/\* [^*\n]* \*/ ")
 _DEBUG_RECORD = re.compile(r"\n    #dbg_.*")
@@ -23,8 +23,13 @@ def split_body(body: str) -> tuple[list[str], list[str], set[str]]:
     if "!" in body:
         pieces = _ATTACHMENT.split(_DEBUG_RECORD.sub("", body))
         body, metadata = "".join(pieces[::2]), set(pieces[1::2])
-    body = _COMMENT.sub(":", _INLINE_COMMENT.sub("", body))
-    # A switch is the one instruction that spans lines.
-    body = body.replace("\n    ", " ").replace("\n  ]", " ]")
+    # Each test is far quicker than the pass that it saves.
+    if ";" in body:
+        body = _COMMENT.sub(":", body)
+    if "*" in body:
+        body = _INLINE_COMMENT.sub("", body)
+    if "switch" in body:
+        # The one instruction that spans lines.
+        body = body.replace("\n    ", " ").replace("\n  ]", " ]")
     pieces = _LOCAL.split(body)
     return HOLE.join(pieces[::2]).split("\n"), pieces[1::2], metadata

@@ -14,6 +14,8 @@ class Loop(NamedTuple):
 
 def schedule(successors: Mapping[str, Sequence[str]]) -> list[str | Loop]:
     """The reachable blocks, given each block's successors in the order of the text."""
+    if len(successors) == 1 and not any(successors.values()):
+        return list(successors)
     order, latches = _search(successors)
     if not latches:
         return list(order)

@@ -143,7 +143,11 @@ _NONE_NAMED = Types({})
 def cached_reader(read: Callable[[str, Types], Read]) -> Callable[[str, Types], Read]:
     """Remember what is read from text that names no type, and so means the same in any module."""
     anywhere = lru_cache(maxsize=_CACHED_TEXTS)(lambda text: read(text, _NONE_NAMED))
-    return lambda text, types: read(text, types) if _NAMED.search(text) else anywhere(text)
+
+    def reader(text: str, types: Types) -> Read:
+        return read(text, types) if "%" in text and _NAMED.search(text) else anywhere(text)
+
+    return reader
 
 
 def _power_of_two(bits: int) -> int:

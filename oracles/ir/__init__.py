@@ -92,7 +92,7 @@ def _prove(classic: Machine, cir: Machine, name: str) -> tuple[Proof, Pair]:
     ours, theirs = classic.enter(name), cir.enter(name)
     # One path may return a small struct in a wider integer.
     if bits := min(ours.bits, theirs.bits):
-        ours, theirs = classic.terms.slice(ours, 0, bits), cir.terms.slice(theirs, 0, bits)
+        ours, theirs = classic.slice(ours, 0, bits), cir.slice(theirs, 0, bits)
     proof = Proof(classic, cir)
     proof.matches([*_effects(classic, cir), (ours, theirs)])
     return proof, (ours, theirs)

@@ -26,7 +26,8 @@ def lanes(terms: Terms, term: Term, count: int) -> list[Term]:
     return [terms.slice(term, index * bits, bits) for index in range(count)]
 
 
-def binary(terms: Terms, operation: Operation, type_: Type, left: Term, right: Term) -> Term:
+def binary(terms: Terms, typed: tuple[Operation, Type], left: Term, right: Term) -> Term:
+    operation, type_ = typed
     name = operation.name
     if isinstance(left, Constant):
         if isinstance(right, Constant):
@@ -39,7 +40,12 @@ def binary(terms: Terms, operation: Operation, type_: Type, left: Term, right: T
     rule = bit_fields.RULES.get(name) if type_.kind == "int" and not operation.flags else None
     if rule and (moved := rule(terms, left, right)):
         return moved
-    if name in _LOGIC and _is_widened(left, type_) and _is_widened(right, type_):
+    if (
+        type_.count > 1
+        and name in _LOGIC
+        and _is_widened(left, type_)
+        and _is_widened(right, type_)
+    ):
         narrow = Operation(name, f"<{type_.count} x i1>")
         inner = terms.node("operation", type_.count, narrow, (*left.parts, *right.parts))
         return terms.node("operation", type_.bits, left.head, (inner,))
@@ -48,7 +54,7 @@ def binary(terms: Terms, operation: Operation, type_: Type, left: Term, right: T
     if name in ("sub", "fsub") and isinstance(right, Constant) and "nuw" not in operation.flags:
         # One path writes a decrement as a subtraction, and the other as an addition.
         if name == "fsub":
-            opposite = cast(terms, Operation("fneg"), type_, type_, right)
+            opposite = cast(terms, (Operation("fneg"), type_, type_), right)
         else:
             opposite = _fold(operation, type_, type_.lane.bits, Constant(right.bits, 0), right)
         if opposite:
@@ -137,12 +143,13 @@ def equals(terms: Terms, term: Term, wanted: Term) -> Term:
     return terms.value("operation", 1, Operation("icmp eq", f"i{term.bits}"), (term, wanted))
 
 
-def _same(leaf: Term, wanted: Term) -> Term:
+def _same(_terms: Terms, leaf: Term, wanted: Term) -> Term:
     return TRUE if leaf == wanted else FALSE
 
 
-def cast(terms: Terms, operation: Operation, given: Type, wanted: Type, term: Term) -> Term:
+def cast(terms: Terms, typed: tuple[Operation, Type, Type], term: Term) -> Term:
     """A conversion between numbers, or a negation."""
+    operation, given, wanted = typed
     name = operation.name
     if isinstance(term, Constant):
         values = (fold_cast(name, given.lane, wanted.lane, lane) for lane in _split(term, given))

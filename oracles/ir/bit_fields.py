@@ -6,8 +6,9 @@ A rule gives None where its operation does more than that.
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
-from .terms import Constant, Operation, Term, Terms, constant, pieces
+from .terms import Constant, Operation, Term, Terms, constant
 
 _SIGN_EXTENSION = Operation("sext")
 _RUNS = re.compile("0+|1+")
@@ -31,7 +32,7 @@ def sign_extend(terms: Terms, term: Term, bits: int) -> Term:
     """Or cut short, where the term is wider."""
     if bits <= term.bits:
         return truncate(terms, term, bits)
-    top = pieces(term)[-1]
+    top = term.parts[-1] if term.kind == "concat" else term
     if isinstance(top, Constant):
         return terms.concat((term, constant(bits - term.bits, top.signed >> top.bits)))
     if term.head is _SIGN_EXTENSION:
@@ -60,14 +61,19 @@ def _shift_right(extend: Callable[[Terms, Term, int], Term]) -> Callable[..., Te
 
 def _overwrite(terms: Terms, term: Term, mask: Constant, winner: str) -> Term | None:
     """The term, but for where the mask has the winning digit."""
-    runs = _RUNS.findall(f"{mask.value:0{mask.bits}b}"[::-1])
+    runs = _runs(mask)
     if len(runs) > _MOST_RUNS:
         return None
-    parts, offset = [], 0
-    for run in runs:
-        parts.append(terms.slice(mask if run[0] == winner else term, offset, len(run)))
-        offset += len(run)
-    return terms.concat(parts)
+    return terms.concat(
+        [terms.slice(mask if digit == winner else term, *place) for digit, *place in runs]
+    )
+
+
+@lru_cache(maxsize=1 << 10)
+def _runs(mask: Constant) -> list[tuple[str, int, int]]:
+    """The digit, offset and length of each."""
+    digits = f"{mask.value:0{mask.bits}b}"[::-1]
+    return [(run[0][0], run.start(), len(run[0])) for run in _RUNS.finditer(digits)]
 
 
 def _and(terms: Terms, left: Term, right: Term) -> Term | None:
@@ -75,6 +81,8 @@ def _and(terms: Terms, left: Term, right: Term) -> Term | None:
 
 
 def _or(terms: Terms, left: Term, right: Term) -> Term | None:
+    if not any(term.kind in ("concat", "constant") for term in (left, right)):
+        return None
     parts = []
     for first, second in zip(terms.cut(left, right), terms.cut(right, left), strict=True):
         if isinstance(first, Constant):

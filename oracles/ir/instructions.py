@@ -10,7 +10,7 @@ from msgspec import Struct
 from ...lowering.ir.body import HOLE
 from ...lowering.ir.syntax import SYMBOL, UnreadableError, bracketed, split_list
 from ...lowering.ir.types import Type, Types, cached_reader
-from . import semantics
+from . import arithmetic, pointers, semantics
 from .folding import FLOATING, INTEGER
 from .memory import Access, Memory, Variable
 from .operands import Value, read_operand, read_operands, read_value, split_attributes
@@ -25,7 +25,7 @@ _LINE = re.compile(
 )
 _LABEL = re.compile(r"[-\w.$]+:")
 _ALIGNED = re.compile(r"(.+), align ([1-9]\d*)(?:, addrspace\((\d)\))?")
-_CALLEE = re.compile(rf"{SYMBOL}(\(.*\))(?: #\d+)?")
+_CALLEE = re.compile(rf"{SYMBOL}\((.*)\)(?: #\d+)?")
 _SWITCH = re.compile(rf"(.+), label {HOLE} \[((?: i\d+ [-\w]+, label {HOLE})*) \]")
 
 # Each predicate as one of a few: which one, whether the operands swap, whether it is negated.
@@ -132,7 +132,7 @@ def _aligned(line: Line) -> re.Match[str]:
 def _alloca(line: Line) -> Effect:
     parts = _aligned(line)
     variable = Variable(8 * line.types.parse(parts[1]).size, int(parts[2]))
-    return Effect(semantics.allocate, (variable, 32 if parts[3] == "5" else 64), ())
+    return Effect(Memory.allocate, (variable, 32 if parts[3] == "5" else 64), ())
 
 
 @_reads("load", "store")
@@ -185,7 +185,9 @@ def _pair(text: str, types: Types) -> tuple[Type, list[Value]]:
 @_reads("frem", *(name for name in (*INTEGER, *FLOATING) if " " not in name))
 def _binary(line: Line) -> Effect:
     type_, values = _pair(line.rest, line.types)
-    return Effect(semantics.binary, (Operation(line.opcode, type_.name, line.flags), type_), values)
+    return Effect(
+        arithmetic.binary, (Operation(line.opcode, type_.name, line.flags), type_), values
+    )
 
 
 @_reads("icmp", "fcmp")
@@ -210,19 +212,19 @@ def _cast(line: Line) -> Effect:
     wanted = line.types.parse(after)
     operation = Operation(line.opcode, f"{given.name} to {wanted.name}", line.flags)
     if line.opcode == "addrspacecast" and not {given.space, wanted.space} <= {0, 1, 4}:
-        return Effect(semantics.change_space, (operation, wanted.bits), [value])
+        return Effect(pointers.change_space, (operation, wanted.bits), [value])
     if line.opcode == "bitcast" or "pointer" in (given.lane.kind, wanted.lane.kind):
         if given.bits != wanted.bits and (wanted.kind == "vector" or line.opcode == "bitcast"):
             raise UnreadableError("a cast between sizes")
         return Effect(semantics.resize, wanted.bits, [value])
-    return Effect(semantics.cast, (operation, given, wanted), [value])
+    return Effect(arithmetic.cast, (operation, given, wanted), [value])
 
 
 @_reads("fneg")
 def _negation(line: Line) -> Effect:
     type_, _, value = read_operand(line.rest, line.types)
     operation = Operation("fneg", type_.name, line.flags)
-    return Effect(semantics.cast, (operation, type_, type_), [value])
+    return Effect(arithmetic.cast, (operation, type_, type_), [value])
 
 
 @_reads("select", "extractelement", "insertelement")
@@ -267,10 +269,7 @@ def _call(line: Line) -> Effect:
     callee = _CALLEE.fullmatch(rest)
     if not callee:
         raise UnreadableError("an indirect or variadic call")
-    inside, after = bracketed(callee[2])
-    if after:
-        raise UnreadableError("an unknown line")
-    name, operands = callee[1].strip('"'), read_operands(inside, line.types)
+    name, operands = callee[1].strip('"'), read_operands(callee[2], line.types)
     values = [operand.value for operand in operands]
     family = ".".join(name.split(".")[:2])
     if family in ("llvm.memcpy", "llvm.memmove", "llvm.memset"):

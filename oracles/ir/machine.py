@@ -20,7 +20,7 @@ from .memory import WORLD, Memory, State, Variable, merge
 from .operands import Deferred, Value, alignment, read_value
 from .program import Block, Program, Programs, Step
 from .semantics import without_padding
-from .terms import FALSE, UNBOUNDED, Constant, Node, Term, Terms, Undefined, UnprovenError
+from .terms import FALSE, UNBOUNDED, Constant, Node, Term, Undefined, UnprovenError
 
 MAX_STEPS = 100_000
 MAX_DEPTH = 32
@@ -72,11 +72,10 @@ class Frame:
 
 class Machine(Memory):
     def __init__(self, programs: Programs, *, heed_volatile: bool) -> None:
-        super().__init__(Terms(), heed_volatile=heed_volatile)
+        super().__init__(heed_volatile=heed_volatile)
         self.programs = programs
         self.functions: dict[str, Program] = {}
         self.frames: list[Frame] = []
-        self.locals: list[Term] = []
         self.recurrences: dict[Term, Recurrence] = {}
         self.image_calls: list[Term] = []
         self.alignments: dict[Term, int] = {}
@@ -97,11 +96,11 @@ class Machine(Memory):
         for position, parameter in enumerate(signature.parameters):
             argument = Node("argument", UNBOUNDED, position, ())
             bits = (parameter.referent or parameter.type).bits
-            arguments.append(self.terms.slice(argument, 0, bits))
+            arguments.append(self.slice(argument, 0, bits))
             if parameter.referent:
-                pointer = self.allocate(Variable(bits, parameter.align), parameter.type.bits)
+                pointer = self.allocate((Variable(bits, parameter.align), parameter.type.bits))
                 self.cells[pointer.parts[0]], arguments[-1] = arguments[-1], pointer
-        return without_padding(self.terms, signature.result.type, self.call(name, arguments))
+        return without_padding(self, signature.result.type, self.call(name, arguments))
 
     def call(self, name: str, arguments: Sequence[Term]) -> Term:
         program = self.program(name)
@@ -118,7 +117,7 @@ class Machine(Memory):
         self._depth -= 1
         del self.locals[frame.first_local :]
         self.guard, self.cells = pending[_RETURN].guard, pending[_RETURN].cells
-        return self.terms.given(self.cells.pop(_RETURN), self.guard)
+        return self.given(self.cells.pop(_RETURN), self.guard)
 
     def resolve(self, value: Term | Deferred) -> Term:
         if not callable(value):
@@ -154,12 +153,12 @@ class Machine(Memory):
         bits, align = 32 if space == "3" else 64, alignment(" ".join(options))
         # Only one path may keep an initial value in a constant, or each under its own name.
         if contents and mutability == "constant" and not set_by_host:
-            pointer = self.allocate(Variable(type_.bits, align), bits)
+            pointer = self.allocate((Variable(type_.bits, align), bits))
             self.constants[pointer.parts[0]] = contents[0]
             return pointer
         symbol = Node("symbol", 0, (name, space, mutability, set_by_host), contents)
         self.alignments[symbol] = align
-        return self.terms.node("pointer", bits, 0, (symbol,))
+        return self.node("pointer", bits, 0, (symbol,))
 
     def _run(self, schedule: Sequence[str | Loop], frame: Frame, pending: Pending) -> None:
         blocks, names = frame.program.blocks, frame.program.names
@@ -172,7 +171,7 @@ class Machine(Memory):
                 block = blocks[label]
                 for _, at in block.phis:
                     value = self.cells.pop(names[at])
-                    frame.registers[names[at]] = self.terms.given(value, self.guard)
+                    frame.registers[names[at]] = self.given(value, self.guard)
                 if block.steps:
                     self._execute(block.steps, frame)
                 self._leave(block, label, frame, pending)
@@ -191,8 +190,17 @@ class Machine(Memory):
                 run(self, step.detail, registers[names[at]], registers[names[at + 1]])
             elif shape == "=":
                 registers[names[at]] = run(self, step.detail)
+            elif shape == "=rr":
+                left, right = registers[names[at + 1]], registers[names[at + 2]]
+                registers[names[at]] = run(self, step.detail, left, right)
             elif shape == "r":
                 run(self, step.detail, registers[names[at]])
+            elif shape == "=rc":
+                left, right = registers[names[at + 1]], step.operands[1]
+                registers[names[at]] = run(self, step.detail, left, right)
+            elif shape == "=cr":
+                left, right = step.operands[0], registers[names[at + 1]]
+                registers[names[at]] = run(self, step.detail, left, right)
             else:
                 result = run(self, step.detail, *self._operands(step, at + step.named, frame))
                 if step.named:
@@ -234,7 +242,6 @@ class Machine(Memory):
 
     def _guards(self, block: Block, tested: Term) -> dict[str, Term]:
         """The condition for going on to each target that can be reached."""
-        terms = self.terms
         ending, _ = block.ending
         if ending.role == "br":
             tests, default = [(tested, block.targets[0])], block.targets[1]
@@ -242,14 +249,14 @@ class Machine(Memory):
             cases: list[tuple[Constant, str]] = sorted(
                 zip(ending.detail, block.targets[1:], strict=True), key=lambda case: case[0].value
             )
-            tests = [(equals(terms, tested, number), target) for number, target in cases]
+            tests = [(equals(self, tested, number), target) for number, target in cases]
             default = block.targets[0]
         guards: dict[str, Term] = {}
         rest = self.guard
         for test, target in tests:
-            guards[target] = terms.either(guards.get(target, FALSE), terms.both(test, rest))
-            rest = terms.choose(test, FALSE, rest)
-        guards[default] = terms.either(guards.get(default, FALSE), rest)
+            guards[target] = self.either(guards.get(target, FALSE), self.both(test, rest))
+            rest = self.choose(test, FALSE, rest)
+        guards[default] = self.either(guards.get(default, FALSE), rest)
         return {target: guard for target, guard in guards.items() if guard != FALSE}
 
     def _send(self, state: State, label: str, target: str, frame: Frame, pending: Pending) -> None:
@@ -265,7 +272,7 @@ class Machine(Memory):
         self._wait(state, target, pending)
 
     def _wait(self, state: State, target: str, pending: Pending) -> None:
-        pending[target] = merge(self.terms, pending[target], state) if target in pending else state
+        pending[target] = merge(self, pending[target], state) if target in pending else state
 
     def _loop(self, loop: Loop, frame: Frame, pending: Pending) -> None:
         entry = pending.pop(loop.header)
@@ -286,11 +293,11 @@ class Machine(Memory):
             self._wait(state, target, pending)
 
     def _any_trip(self, loop: Loop, frame: Frame, entry: State) -> Pending:
-        terms, carried = self.terms, frame.carried[loop.header]
+        carried = frame.carried[loop.header]
         for _ in range(MAX_PASSES):
             mark = self._mark()
             nodes = {cell: Node("carried", bits, None, ()) for cell, bits in carried.items()}
-            values = {cell: terms.atom(n) if n.bits == 1 else n for cell, n in nodes.items()}
+            values = {cell: self.atom(n) if n.bits == 1 else n for cell, n in nodes.items()}
             start = State(entry.guard, entry.cells | values)
             back, exits = self._trip(loop, frame, start)
             changed = self._changes(start, back)
@@ -311,7 +318,7 @@ class Machine(Memory):
         return pending.pop(loop.header, State(FALSE, start.cells)), pending
 
     def _held(self, state: State, cell: Hashable, bits: int) -> Term:
-        return self.terms.given(state.cells.get(cell) or Undefined(bits), state.guard)
+        return self.given(state.cells.get(cell) or Undefined(bits), state.guard)
 
     def _changes(self, start: State, back: State) -> dict[Hashable, int]:
         before = State(back.guard, start.cells)

@@ -49,11 +49,12 @@ class OverrunError(UnprovenError):
         self.access = access
 
 
-class Memory:
-    def __init__(self, terms: Terms, *, heed_volatile: bool) -> None:
-        self.terms = terms
+class Memory(Terms):
+    def __init__(self, *, heed_volatile: bool) -> None:
+        super().__init__()
         self.guard: Term = TRUE
         self.cells: Cells = {WORLD: Node("start", 0, None, ())}
+        self.locals: list[Term] = []
         self.constants: dict[Term, Term] = {}
         """The contents of each object that is never written."""
         self.claims: dict[Term, dict[tuple[int, int], Access]] = {}
@@ -65,14 +66,17 @@ class Memory:
         self._heed_volatile = heed_volatile
 
     def world(self) -> Term:
-        return self.terms.given(self.cells[WORLD], self.guard)
+        return self.given(self.cells[WORLD], self.guard)
 
     def affect(self, kind: str, head: Hashable, parts: tuple[Term, ...]) -> Node:
-        effect = self.cells[WORLD] = self.terms.node(kind, 0, head, (self.world(), *parts))
+        effect = self.cells[WORLD] = self.node(kind, 0, head, (self.world(), *parts))
         return effect
 
-    def allocate(self, variable: Variable, pointer_bits: int) -> Node:
-        return Node("pointer", pointer_bits, 0, (Node("object", 0, variable, ()),))
+    def allocate(self, local: tuple[Variable, int]) -> Node:
+        """A pointer, of the given width, to a new variable of the running function."""
+        root = Node("object", 0, local[0], ())
+        self.locals.append(root)
+        return Node("pointer", local[1], 0, (root,))
 
     def load(self, access: Access, pointer: Term) -> Term:
         # Most loads are of a whole variable, so that case comes first and makes no call.
@@ -85,10 +89,10 @@ class Memory:
                 and not (pointer.head or access.volatile)
             ):
                 varies = value.kind == "choice" or value.kind == "concat"
-                return self.terms.given(value, self.guard) if varies else value
+                return self.given(value, self.guard) if varies else value
         if access.volatile:
             self._touch(access, pointer, ())
-        return self.terms.given(self._read(access, pointer), self.guard)
+        return self.given(self._read(access, pointer), self.guard)
 
     def store(self, access: Access, value: Term, pointer: Term) -> None:
         if access.volatile:
@@ -104,48 +108,45 @@ class Memory:
     def _touch(self, access: Access, pointer: Term, stored: tuple[Term, ...]) -> None:
         self.volatiles.append((self.guard, access))
         if self._heed_volatile:
-            place = self.terms.map_leaves(pointer, self._place, access.space)
+            place = self.map_leaves(pointer, Memory._place, access.space)
             self.affect("volatile", (access.volatile, access.bits), (place, *stored))
 
     def _place(self, pointer: Term, space: int) -> Term:
         base, offset = take_apart(pointer)
         outside = () if base[0].kind == "object" else (self._base(base, space),)
-        return self.terms.node("place", 0, offset, outside)
+        return self.node("place", 0, offset, outside)
 
     def _read(self, access: Access, pointer: Term) -> Term:
-        terms = self.terms
         if pointer.kind == "choice":
             atom, yes, no = pointer.parts
-            return terms.choose(terms.atom(atom), self._read(access, yes), self._read(access, no))
+            return self.choose(self.atom(atom), self._read(access, yes), self._read(access, no))
         base, offset = take_apart(pointer)
         if base[0].kind != "object":
             place = self._claim(access, base, offset)
-            everything = terms.node("memory", UNBOUNDED, None, (self.world(), place))
-            return terms.slice(everything, 8 * offset, access.bits)
+            everything = self.node("memory", UNBOUNDED, None, (self.world(), place))
+            return self.slice(everything, 8 * offset, access.bits)
         whole = self._contents(access, base, offset)
         if len(base) == 1:
-            return terms.slice(whole, 8 * offset, access.bits)
-        indexed = terms.node(
-            "elements", UNBOUNDED, None, (terms.given(whole, self.guard), *base[1:])
-        )
-        return terms.slice(indexed, 8 * offset, access.bits)
+            return self.slice(whole, 8 * offset, access.bits)
+        indexed = self.node("elements", UNBOUNDED, None, (self.given(whole, self.guard), *base[1:]))
+        return self.slice(indexed, 8 * offset, access.bits)
 
     def _write(self, access: Access, value: Term, pointer: Term) -> None:
         if pointer.kind == "choice":
             self._write_either(access, value, pointer)
             return
         base, offset = take_apart(pointer)
-        root, terms = base[0], self.terms
+        root = base[0]
         if root.kind != "object":
             self._write_world(self._claim(access, base, offset), offset, value)
         elif root in self.constants:
             raise UnprovenError("a store to a constant")
         elif len(base) == 1:
             whole = self._contents(access, base, offset)
-            self.cells[root] = terms.replace(whole, 8 * offset, value)
+            self.cells[root] = self.replace(whole, 8 * offset, value)
         else:
-            whole = terms.given(self._contents(access, base, offset), self.guard)
-            self.cells[root] = terms.node("update", whole.bits, offset, (whole, value, *base[1:]))
+            whole = self.given(self._contents(access, base, offset), self.guard)
+            self.cells[root] = self.node("update", whole.bits, offset, (whole, value, *base[1:]))
 
     def _write_either(self, access: Access, value: Term, pointer: Term) -> None:
         atom, yes, no = pointer.parts
@@ -154,7 +155,7 @@ class Memory:
         self._write(access, value, yes)
         written, self.cells = self.cells, before
         self._write(access, value, no)
-        self.cells = merge_cells(self.terms, self.terms.atom(atom), written, self.cells)
+        self.cells = merge_cells(self, self.atom(atom), written, self.cells)
 
     def _write_world(self, base: Term, offset: int, value: Term) -> None:
         last = self.world()
@@ -163,15 +164,15 @@ class Memory:
             earlier, _, stored = last.parts
             if (gap := 8 * (offset - last.head) - stored.bits) >= 0:
                 self.cells[WORLD], offset = earlier, last.head
-                value = self.terms.concat((self.stretch(stored, stored.bits + gap), value))
+                value = self.concat((self.stretch(stored, stored.bits + gap), value))
         self.affect("store", offset, (base, value))
 
     def stretch(self, stored: Term, bits: int) -> Term:
         """A store's value, followed by bits that it leaves as they were."""
         if bits == stored.bits:
             return stored
-        rest = self.terms.slice(_UNWRITTEN, stored.bits, bits - stored.bits)
-        return self.terms.concat((stored, rest))
+        rest = self.slice(_UNWRITTEN, stored.bits, bits - stored.bits)
+        return self.concat((stored, rest))
 
     def _contents(self, access: Access, base: tuple[Term, ...], offset: int) -> Term:
         root = base[0]
@@ -185,7 +186,7 @@ class Memory:
 
     def _base(self, base: tuple[Term, ...], space: int) -> Term:
         flat = base[0].kind == "symbol" or space in (1, 4)
-        return self.terms.node("base", 0, 0 if flat else space, base)
+        return self.node("base", 0, 0 if flat else space, base)
 
     def _claim(self, access: Access, base: tuple[Term, ...], offset: int) -> Term:
         node = self._base(base, access.space)

@@ -59,6 +59,7 @@ def read_operand(text: str, types: Types) -> Operand:
     return Operand(type_, attributes, read_value(rest, type_, types))
 
 
+@cached_reader
 def read_operands(text: str, types: Types) -> list[Operand]:
     return [read_operand(item, types) for item in split_list(text)]
 
@@ -99,7 +100,7 @@ def _aggregate(type_: Type, members: list[Operand]) -> Value:
     whole = end = 0
     for part in layout:
         if not isinstance(part, Constant):
-            return lambda machine: machine.terms.concat(map(machine.resolve, layout))
+            return lambda machine: machine.concat(map(machine.resolve, layout))
         whole |= part.value << end
         end += part.bits
     return Constant(end, whole) if end else Undefined(0)

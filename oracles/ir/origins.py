@@ -85,7 +85,7 @@ def independent(classic: Machine, cir: Machine, ours: Term, theirs: Term) -> boo
     """Whether some piece of each is an input, and the one can vary while the other does not."""
     if ours.bits != theirs.bits:
         return False
-    for pair in zip(classic.terms.cut(ours, theirs), cir.terms.cut(theirs, ours), strict=True):
+    for pair in zip(classic.cut(ours, theirs), cir.cut(theirs, ours), strict=True):
         (first, start), (second, other_start) = map(source, pair)
         kinds = {first.kind, second.kind}
         if pair[0].bits < 16:

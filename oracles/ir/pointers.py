@@ -15,9 +15,9 @@ def take_apart(pointer: Term) -> tuple[tuple[Term, ...], int]:
     return (pointer.parts, pointer.head) if pointer.kind == "pointer" else ((pointer,), 0)
 
 
-def advance(pointer: Term, terms: Terms, offset: int, indices: tuple[Term, ...]) -> Term:
+def advance(terms: Terms, pointer: Term, offset: int, indices: tuple[Term, ...]) -> Term:
     if pointer.kind == "choice":
-        return terms.map_leaves(pointer, advance, terms, offset, indices)
+        return terms.map_leaves(pointer, advance, offset, indices)
     base, start = take_apart(pointer)
     base += indices
     if len(base) == 1 and not start + offset and base[0].kind not in NAMED_ROOTS:
@@ -25,13 +25,17 @@ def advance(pointer: Term, terms: Terms, offset: int, indices: tuple[Term, ...])
     return terms.node("pointer", pointer.bits, start + offset, base)
 
 
-def change_space(pointer: Term, terms: Terms, operation: Operation, bits: int) -> Term:
-    """A cast between address spaces that do not share their addresses."""
+def change_space(terms: Terms, cast: tuple[Operation, int], pointer: Term) -> Term:
+    """A cast, with its width, between address spaces that do not share their addresses."""
     if pointer.kind == "pointer" and pointer.parts[0].kind in NAMED_ROOTS:
-        return terms.node("pointer", bits, pointer.head, pointer.parts)
+        return terms.node("pointer", cast[1], pointer.head, pointer.parts)
     if pointer.kind == "choice":
-        return terms.map_leaves(pointer, change_space, terms, operation, bits)
-    return terms.node("operation", bits, operation, (pointer,))
+        return terms.map_leaves(pointer, _change_leaf, cast)
+    return terms.node("operation", cast[1], cast[0], (pointer,))
+
+
+def _change_leaf(terms: Terms, pointer: Term, cast: tuple[Operation, int]) -> Term:
+    return change_space(terms, cast, pointer)
 
 
 def _share_a_variable(left: Term, right: Term) -> bool:

@@ -55,19 +55,14 @@ class Proof:
         kind = ours.kind
         if ours.bits != theirs.bits or kind == "object":
             return None
-        if kind == "undefined":
-            return ()
-        if kind == "concat" or theirs.kind == "concat":
-            cuts = self.classic.terms.cut(ours, theirs), self.cir.terms.cut(theirs, ours)
-            return zip(*cuts, strict=True)
-        if kind == "choice" and theirs.kind != "choice":
-            return [(arm, theirs) for arm in ours.parts[1:]]
+        if kind != theirs.kind or kind == "concat":
+            return self._unlike(ours, theirs)
         if kind == "carried" or (kind == "slice" and ours.parts[0].kind == "carried"):
             return self._induction(ours, theirs)
-        if kind != theirs.kind or len(ours.parts) != len(theirs.parts):
-            return None
         if kind == "constant":
             return () if ours == theirs else None
+        if len(ours.parts) != len(theirs.parts):
+            return None
         if ours.head != theirs.head:
             if not _nearly_alike(ours, theirs):
                 return None
@@ -92,6 +87,15 @@ class Proof:
                 return None
         return zip(ours.parts, theirs.parts, strict=True)
 
+    def _unlike(self, ours: Term, theirs: Term) -> Iterable[Pair] | None:
+        if ours.kind == "undefined":
+            return ()
+        if "concat" in (ours.kind, theirs.kind):
+            return zip(self.classic.cut(ours, theirs), self.cir.cut(theirs, ours), strict=True)
+        if ours.kind == "choice":
+            return [(arm, theirs) for arm in ours.parts[1:]]
+        return self._induction(ours, theirs)
+
     def _induction(self, ours: Term, theirs: Term) -> Iterable[Pair] | None:
         sides = []
         for machine, term in ((self.classic, ours), (self.cir, theirs)):
@@ -99,7 +103,7 @@ class Proof:
             if node not in machine.recurrences:
                 return None
             loop, *values = machine.recurrences[node]
-            sides.append([loop, *(machine.terms.slice(v, offset, term.bits) for v in values)])
+            sides.append([loop, *(machine.slice(v, offset, term.bits) for v in values)])
         return zip(*sides, strict=True)
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ...lowering.ir.types import MAX_BYTES, Type
 from . import arithmetic, pointers
 from .bit_fields import sign_extend, zero_extend
-from .memory import Access, Variable
+from .memory import Access
 from .terms import Constant, Operation, Term, Terms, Undefined, UnprovenError
 
 if TYPE_CHECKING:
@@ -18,12 +18,6 @@ def nothing(_machine: Machine, _detail: None) -> None:
     """For the lines that shape the control flow, which the machine follows itself."""
 
 
-def allocate(machine: Machine, detail: tuple[Variable, int]) -> Term:
-    pointer = machine.allocate(*detail)
-    machine.locals.append(pointer.parts[0])
-    return pointer
-
-
 def forget(machine: Machine, _detail: None, pointer: Term) -> None:
     if pointer.kind != "pointer" or pointer.parts[0].kind != "object":
         raise UnprovenError("the lifetime of an unknown variable")
@@ -31,6 +25,8 @@ def forget(machine: Machine, _detail: None, pointer: Term) -> None:
 
 
 def without_padding(terms: Terms, type_: Type, value: Term) -> Term:
+    if not type_.padding:
+        return value
     kept, end = [], 0
     for offset, bits in type_.padding:
         kept += (terms.slice(value, end, offset - end), Undefined(bits))
@@ -40,7 +36,7 @@ def without_padding(terms: Terms, type_: Type, value: Term) -> Term:
 
 def store_padded(machine: Machine, detail: tuple[Access, Type], value: Term, pointer: Term) -> None:
     access, type_ = detail
-    machine.store(access, without_padding(machine.terms, type_, value), pointer)
+    machine.store(access, without_padding(machine, type_, value), pointer)
 
 
 def copy(machine: Machine, accesses: list[Access], target: Term, source: Term) -> None:
@@ -60,34 +56,21 @@ def fill(machine: Machine, accesses: list[Access], target: Term, byte: Term) -> 
 def address(
     machine: Machine, detail: tuple[int, list[tuple[int, Operation]]], pointer: Term, *indices: Term
 ) -> Term:
-    terms = machine.terms
     offset, scales = detail
     if not scales:
-        return pointers.advance(pointer, terms, offset, ()) if offset else pointer
+        return pointers.advance(machine, pointer, offset, ()) if offset else pointer
     scaled: tuple[Term, ...] = ()
     for (scale, operation), index in zip(scales, indices, strict=True):
         if isinstance(index, Constant):
             offset += scale * index.signed
         else:
-            wide = sign_extend(terms, index, 64)
-            scaled += (terms.node("operation", 64, operation, (wide,)),)
-    return pointers.advance(pointer, terms, offset, scaled) if offset or scaled else pointer
-
-
-def change_space(machine: Machine, detail: tuple[Operation, int], pointer: Term) -> Term:
-    return pointers.change_space(pointer, machine.terms, *detail)
+            wide = sign_extend(machine, index, 64)
+            scaled += (machine.node("operation", 64, operation, (wide,)),)
+    return pointers.advance(machine, pointer, offset, scaled) if offset or scaled else pointer
 
 
 def resize(machine: Machine, bits: int, value: Term) -> Term:
-    return zero_extend(machine.terms, value, bits)
-
-
-def cast(machine: Machine, detail: tuple[Operation, Type, Type], value: Term) -> Term:
-    return arithmetic.cast(machine.terms, *detail, value)
-
-
-def binary(machine: Machine, detail: tuple[Operation, Type], left: Term, right: Term) -> Term:
-    return arithmetic.binary(machine.terms, *detail, left, right)
+    return zero_extend(machine, value, bits)
 
 
 def comparison(
@@ -96,50 +79,48 @@ def comparison(
     operation, type_, swap, negate = detail
     if swap:
         left, right = right, left
-    holds = arithmetic.comparison(machine.terms, operation, type_, left, right)
-    return arithmetic.invert(machine.terms, holds) if negate else holds
+    holds = arithmetic.comparison(machine, operation, type_, left, right)
+    return arithmetic.invert(machine, holds) if negate else holds
 
 
 def select(machine: Machine, count: int, condition: Term, yes: Term, no: Term) -> Term:
-    terms = machine.terms
-    columns = (arithmetic.lanes(terms, term, count) for term in (condition, yes, no))
-    return terms.concat([terms.choose(*lane) for lane in zip(*columns, strict=True)])
+    columns = (arithmetic.lanes(machine, term, count) for term in (condition, yes, no))
+    return machine.concat([machine.choose(*lane) for lane in zip(*columns, strict=True)])
 
 
 def extract_lane(machine: Machine, count: int, vector: Term, index: Term) -> Term:
-    terms, bits = machine.terms, vector.bits // count
+    bits = vector.bits // count
     if isinstance(index, Constant) and index.value < count:
-        return terms.slice(vector, index.value * bits, bits)
-    return terms.value("lane", bits, None, (vector, zero_extend(terms, index, 64)))
+        return machine.slice(vector, index.value * bits, bits)
+    return machine.value("lane", bits, None, (vector, zero_extend(machine, index, 64)))
 
 
 def insert_lane(machine: Machine, count: int, vector: Term, lane: Term, index: Term) -> Term:
-    terms = machine.terms
     if isinstance(index, Constant) and index.value < count:
-        return terms.replace(vector, index.value * lane.bits, lane)
-    parts = (vector, lane, zero_extend(terms, index, 64))
-    return terms.value("with lane", vector.bits, None, parts)
+        return machine.replace(vector, index.value * lane.bits, lane)
+    parts = (vector, lane, zero_extend(machine, index, 64))
+    return machine.value("with lane", vector.bits, None, parts)
 
 
 def shuffle(
     machine: Machine, counts: tuple[int, int], first: Term, second: Term, mask: Term
 ) -> Term:
-    terms, count = machine.terms, counts[0]
+    count = counts[0]
     bits = first.bits // count
-    return terms.concat(
-        terms.slice((first, second)[index.value // count], index.value % count * bits, bits)
+    return machine.concat(
+        machine.slice((first, second)[index.value // count], index.value % count * bits, bits)
         if isinstance(index, Constant)
         else Undefined(bits)
-        for index in arithmetic.lanes(terms, mask, counts[1])
+        for index in arithmetic.lanes(machine, mask, counts[1])
     )
 
 
 def extract_member(machine: Machine, place: tuple[int, int], whole: Term) -> Term:
-    return machine.terms.slice(whole, *place)
+    return machine.slice(whole, *place)
 
 
 def insert_member(machine: Machine, place: tuple[int, int], whole: Term, member: Term) -> Term:
-    return machine.terms.replace(whole, place[0], member)
+    return machine.replace(whole, place[0], member)
 
 
 def fence(machine: Machine, ordering: str) -> None:
@@ -148,18 +129,18 @@ def fence(machine: Machine, ordering: str) -> None:
 
 def call(machine: Machine, detail: tuple[Operation, Type], *arguments: Term) -> Term:
     operation, type_ = detail
-    terms, name, bits = machine.terms, operation.name, type_.bits
+    name, bits = operation.name, type_.bits
     if machine.programs.module.defines(name):
         return machine.call(name, arguments)
     touches = machine.programs.touches(name)
     if touches == "nothing":
-        return arithmetic.intrinsic(terms, operation, type_, arguments)
+        return arithmetic.intrinsic(machine, operation, type_, arguments)
     if touches == "reads":
-        node = terms.node("call", bits, operation, (machine.world(), *arguments))
-        result = terms.atom(node) if bits == 1 else node
+        node = machine.node("call", bits, operation, (machine.world(), *arguments))
+        result = machine.atom(node) if bits == 1 else node
     else:
         node = machine.affect("call", operation, arguments)
-        result = terms.value("result", bits, None, (node,)) if bits else node
+        result = machine.value("result", bits, None, (node,)) if bits else node
     if name.startswith("llvm.amdgcn.image."):
         machine.image_calls.append(node)
     return result

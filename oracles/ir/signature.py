@@ -48,7 +48,7 @@ def read_signature(function: Function, module: Module) -> Signature:
     return Signature(
         kernel="amdgpu_kernel " in function.prefix,
         result=_result(result, module.types),
-        parameters=tuple(_parameter(item, module.types) for item in split_list(shape)),
+        parameters=_parameters(shape, module.types),
         attributes=_attribute_set(module.attributes(function)),
     )
 
@@ -62,6 +62,11 @@ def _attribute_set(text: str) -> frozenset[str]:
 def _result(text: str, types: Types) -> Parameter:
     attributes, type_ = split_attributes(text)
     return Parameter("", types.parse(type_), attributes, None)
+
+
+@cached_reader
+def _parameters(text: str, types: Types) -> tuple[Parameter, ...]:
+    return tuple(_parameter(item, types) for item in split_list(text))
 
 
 @cached_reader

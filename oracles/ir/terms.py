@@ -97,14 +97,12 @@ class Terms:
         self._conditions: dict[Term, Node] = {}
 
     def node(self, kind: str, bits: int, head: Hashable, parts: tuple[Term, ...]) -> Node:
-        key = (kind, bits, head, parts)
-        found = self._nodes.get(key)
-        if found is None:
-            found = self._nodes[key] = Node(kind, bits, head, parts)
-        return found
+        # Few nodes are asked for twice, so making one in vain costs less than looking first.
+        return self._nodes.setdefault((kind, bits, head, parts), Node(kind, bits, head, parts))
 
     def value(self, kind: str, bits: int, head: Hashable, parts: tuple[Term, ...]) -> Node:
-        node = self.node(kind, bits, head, parts)
+        """A node, or the condition that it is set where it has one bit."""
+        node = self._nodes.setdefault((kind, bits, head, parts), Node(kind, bits, head, parts))
         return self.atom(node) if bits == 1 else node
 
     def atom(self, term: Term) -> Node:
@@ -136,7 +134,7 @@ class Terms:
         if kind == "undefined" or not bits:
             return Undefined(bits)
         if kind == "choice":
-            return self.map_leaves(term, self.slice, offset, bits)
+            return self.map_leaves(term, Terms.slice, offset, bits)
         if kind == "slice":
             return self.value("slice", bits, term.head + offset, term.parts)
         return self.value("slice", bits, offset, (term,))
@@ -148,12 +146,14 @@ class Terms:
             if not term.bits:
                 continue
             total += term.bits
-            first, *rest = term.parts if term.kind == "concat" else (term,)
+            nested = term.kind == "concat"
+            first = term.parts[0] if nested else term
             if joined and joined[-1].kind == first.kind and (both := self._join(joined[-1], first)):
                 joined[-1] = both
             else:
                 joined.append(first)
-            joined += rest
+            if nested:
+                joined += term.parts[1:]
         if len(joined) > 1:
             return self.node("concat", total, None, tuple(joined))
         return joined[0] if joined else Undefined(0)
@@ -175,6 +175,8 @@ class Terms:
 
     def cut(self, term: Term, like: Term) -> list[Term]:
         """The term in pieces, parted wherever either of the two is."""
+        if like.kind != "concat":
+            return list(pieces(term))
         ends = {*accumulate(piece.bits for piece in pieces(like))}
         parts, start = [], 0
         for piece in pieces(term):
@@ -232,9 +234,9 @@ class Terms:
         return self.choose(first, TRUE, second)
 
     def map_leaves(self, term: Term, change: Callable[..., Term], *more: Hashable) -> Term:
-        """The same choice among `change(leaf, *more)`, which must be a pure function."""
+        """The same choice among `change(self, leaf, *more)`, which must be a pure function."""
         if term.level == LEAF:
-            return change(term, *more)
+            return change(self, term, *more)
         key = (change, term, more)
         found = self._results.get(key)
         if found is None:

@@ -62,7 +62,7 @@ def test_a_term_has_the_value_of_the_steps_that_made_it(steps, inputs):
                 b = Constant(8, y)
             operation = Operation(name, "i8")
             result = fold_binary(operation, BYTE, Constant(8, x), Constant(8, y))
-            made.append((arithmetic.binary(terms, operation, BYTE, a, b), result & 0xFF))
+            made.append((arithmetic.binary(terms, (operation, BYTE), a, b), result & 0xFF))
         assert value(made[-1][0], inputs) == made[-1][1]
 
 

@@ -37,13 +37,15 @@ from .tree.values import simplest
 
 Examine = Callable[[Sequence[Case]], list[Verdict]]
 
-_REVISION = 12
+_REVISION = 14
 """Raise it when the grammar gains or renames a trait, so that cached answers are not used."""
 _TYPE_THEMES = range(1500)
 _PROGRAM_THEMES = (range(120), range(120, 900))
 _BATCH = 128
 _MOST_FAILURES = 300
 """A compiler that fails more often than this is broken throughout, and more probes say nothing."""
+_DISTRUST = (0.25, 0.07)
+"""From how many failures for each pass a construct, and a kind, is taken to fail often."""
 _CANARIES = 32
 _KEPT = 64
 
@@ -183,17 +185,20 @@ class _Search:
                 self._probed.pop(failure.trait, None)
 
     def suspects(self) -> Iterator[Trouble]:
-        """A construct that fails on a good share of types is not trusted on one never tried."""
-        kinds = dict.fromkeys(_split(trait)[1] for trait in self._probed)
-        passing = Counter(_split(trait)[0] for trait in self._passes)
-        failing = defaultdict(list)
-        for trouble in self.troubles:
-            failing[_split(trouble.trait)[0]].append(trouble)
-        for construct, alike in failing.items():
-            if _split(alike[0].trait)[1] and 4 * len(alike) >= passing[construct]:
-                for trait in (f"{construct} of {kind}" for kind in kinds if kind):
-                    if trait not in self._passes:
-                        yield structs.replace(alike[0], trait=trait)
+        """Pairs of a construct and a kind that were never tried, where either often fails."""
+        tried = [pair for pair in map(_split, self._probed) if all(pair)]
+        sides = [dict.fromkeys(side) for side in zip(*tried, strict=True)]
+        for side, others in enumerate(reversed(sides)):
+            passing = Counter(_split(trait)[side] for trait in self._passes)
+            failing = defaultdict(list)
+            for trouble in self.troubles:
+                failing[_split(trouble.trait)[side]].append(trouble)
+            for name, alike in failing.items():
+                if name in sides[side] and len(alike) >= _DISTRUST[side] * passing[name]:
+                    for other in others:
+                        trait = f"{other} of {name}" if side else f"{name} of {other}"
+                        if trait not in self._passes:
+                            yield structs.replace(alike[0], trait=trait)
 
 
 def _split(trait: str) -> tuple[str, str]:

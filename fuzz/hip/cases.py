@@ -23,7 +23,7 @@ BLOCK_SIZES: dict[Shape, int] = {"kernel": 128, "call": 512}
 _TROUBLED_EVERY = 40
 """One seed in this many seeks a known cause of failure, each in turn, the commonest first."""
 _RUN_SEEDS = 1 << 32
-_TROUBLED_TRIES = 20
+_TROUBLED_TRIES = 10
 
 
 class CaseMaker:
@@ -69,11 +69,10 @@ def _seek_trouble(choices: SeededChoices, limits: Limits, alike: Sequence[Troubl
     """Try for a program with one known cause of failure, and no other to hide it."""
     trouble = choices.pick(alike)
     limits = replace(limits, tolerated=frozenset(each.trait for each in alike))
-    for _ in range(_TROUBLED_TRIES):
-        draft = draft_kernel(theme_choices(trouble.theme), choices, limits)
-        if draft.troubled:
-            return draft
-    return draft_kernel(choices, choices, limits)
+    draft, tries = None, 0
+    while draft is None or not (draft.troubled or tries == _TROUBLED_TRIES):
+        draft, tries = draft_kernel(theme_choices(trouble.theme), choices, limits), tries + 1
+    return draft
 
 
 def limits_for(

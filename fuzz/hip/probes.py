@@ -32,7 +32,7 @@ from .tree.nodes import (
     Statement,
     Variable,
 )
-from .tree.types import VOID, Array, Pointer, Record, Type
+from .tree.types import VOID, Array, Pointer, Record, Type, Vector
 from .tree.values import all_items, simplest
 
 Host = Expression | Statement
@@ -56,6 +56,8 @@ def probes_wanted(node: Node) -> int:
     """How a constant or an argument is lowered turns on its whole layout, so one says little."""
     if node.construct in _SHOWN_BY_OTHERS:
         return 0
+    if isinstance(node, Variable) and isinstance(node.type, Vector):
+        return 3  # a zero, or a read that is folded away, needs no storage
     by_layout = node.construct in ("constant initialiser", "passing")
     if not isinstance(node.subject, Record) or not (
         by_layout or node.trait.startswith(_ODD_RECORD)

@@ -30,7 +30,7 @@ def picky(clang, tmp_path_factory):
         makers = [CaseMaker(SETTINGS, [TARGET], "picky", examine)]
         first = len(batches)
         makers.append(CaseMaker(SETTINGS, [TARGET], "picky", examine))
-        yield makers, len(batches) - first
+    return makers, len(batches) - first
 
 
 def test_a_failing_construct_is_drawn_rarely_and_marked(picky):

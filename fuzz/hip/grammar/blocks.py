@@ -65,7 +65,9 @@ def block(
 
 def room(builder: Builder) -> int:
     """How many statements are left, after the outputs that are owed already."""
-    owed = (_outputs_of(each.variable.type) for each in builder.scope.locals if _is_owed(each))
+    scope = builder.scope
+    owed = [_outputs_of(each.variable.type) for each in scope.locals if _is_owed(each)]
+    owed += [_outputs_of(each.variable.type) for each in scope.globals if each.unread]
     return builder.fuel - sum(owed)
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ....lowering.catalog import BUILTINS, Builtin
 from ...choices import Choices
@@ -13,8 +13,6 @@ from ..tree.values import simplest
 from .scope import UNLIMITED, Scope
 
 N = TypeVar("N", bound=Node)
-ExpressionRule = Callable[["Builder", Type, int], Expression | None]
-"""Its arguments are the type wanted, and how much deeper the operands may nest."""
 StatementRule = Callable[["Builder"], Statement | None]
 E = TypeVar("E", bound=Callable[..., Expression | None])
 S = TypeVar("S", bound=StatementRule)
@@ -24,15 +22,20 @@ RECORDS = ("struct", "union", "class")
 VALUES = (*NUMBERS, *RECORDS, "bool", "enum", "pointer", "texture", "sampler")
 """Families of types, by what can be done with them. An array is no value: it is never copied."""
 
-_TRIES = 12
-_LEAVES: dict[str, list[tuple[str, ExpressionRule]]] = defaultdict(list)
-_BRANCHES: dict[str, list[tuple[str, ExpressionRule]]] = defaultdict(list)
-_STATEMENTS: list[tuple[str, StatementRule]] = []
+Rules = list[tuple[str, Callable[..., Any]]]
+"""Each with its feature, and as often as its weight."""
+
+_TRIES = 10
+_LEAVES: dict[str, Rules] = defaultdict(list)
+_BRANCHES: dict[str, Rules] = defaultdict(list)
+_STATEMENTS: dict[str, Rules] = defaultdict(list)
 
 
 def expression_rule(
     families: Collection[str], weight: int, feature: str = "", *, leaf: bool = False
 ) -> Callable[[E], E]:
+    """The rule takes the builder, the type wanted, and how much deeper its operands may nest."""
+
     def register(rule: E) -> E:
         for family in families:
             (_LEAVES if leaf else _BRANCHES)[family] += [(feature, rule)] * weight
@@ -43,7 +46,7 @@ def expression_rule(
 
 def statement_rule(weight: int, feature: str = "") -> Callable[[S], S]:
     def register(rule: S) -> S:
-        _STATEMENTS.extend([(feature, rule)] * weight)
+        _STATEMENTS[""] += [(feature, rule)] * weight
         return rule
 
     return register
@@ -68,6 +71,17 @@ class Avoided(Exception):
     """A rule made a troubled node, so another rule must be drawn."""
 
 
+class _Enabled(dict[str, Rules]):
+    """The rules of a table whose features are on, picked out when they are first wanted."""
+
+    def __init__(self, table: dict[str, Rules], features: set[str]) -> None:
+        self._table, self._features = table, features
+
+    def __missing__(self, family: str) -> Rules:
+        self[family] = [entry for entry in self._table[family] if entry[0] in self._features]
+        return self[family]
+
+
 class Builder:
     def __init__(self, choices: Choices, limits: Limits, features: set[str]) -> None:
         self.choices, self.limits = choices, limits
@@ -87,6 +101,9 @@ class Builder:
         """Pure ones, which may be called again."""
         self.function_count = 0
         self._numbers = 0
+        self._leaves, self._branches, self._statements = (
+            _Enabled(table, self.features) for table in (_LEAVES, _BRANCHES, _STATEMENTS)
+        )
 
     def wants(self, feature: str, probability: float) -> bool:
         """Draw an option of a rule that belongs to a feature of its own."""
@@ -126,8 +143,8 @@ class Builder:
         if feature := self.types.get(type):
             self.used.append(feature)
         family = type.family
-        made = self._first(_BRANCHES[family], type, depth - 1) if depth > 0 else None
-        return made or self._first(_LEAVES[family], type, 0) or self._simplest(type)
+        made = self._first(self._branches[family], type, depth - 1) if depth > 0 else None
+        return made or self._first(self._leaves[family], type, 0) or self._simplest(type)
 
     def _simplest(self, type: Type) -> Expression:
         if isinstance(type, Pointer) and type.extent:
@@ -156,7 +173,7 @@ class Builder:
         return made
 
     def statement(self) -> Statement | None:
-        return self.sequenced(lambda: self._first(_STATEMENTS))
+        return self.sequenced(lambda: self._first(self._statements[""]))
 
     def sequenced(self, make: Callable[[], N | None]) -> N | None:
         """Make one statement, which starts afresh as to what it has named and changed."""
@@ -172,13 +189,12 @@ class Builder:
             named |= scope.named
             scope.named, scope.locked, scope.horizon = named, locked, horizon
 
-    def _first(self, rules: list[tuple[str, Callable[..., N | None]]], *wanted: object) -> N | None:
+    def _first(self, rules: Rules, *wanted: object) -> Any:
         """What the first rule to fit makes."""
+        used, declared = len(self.used), len(self.scope.locals)
+        troubled, fuel = self.troubled, self.fuel
         for _ in range(_TRIES if rules else 0):
             feature, rule = rules[self.below(len(rules))]
-            if feature not in self.features:
-                continue
-            before = len(self.used), self.troubled, len(self.scope.locals)
             try:
                 if made := rule(self, *wanted):
                     self.vet(made)
@@ -186,6 +202,6 @@ class Builder:
                     return made
             except Avoided:
                 pass
-            del self.used[before[0] :], self.scope.locals[before[2] :]
-            self.troubled = before[1]
+            del self.used[used:], self.scope.locals[declared:]
+            self.troubled, self.fuel = troubled, fuel
         return None

@@ -180,6 +180,7 @@ def _exchange(builder: Builder) -> Statement | None:
         return None
     binding = builder.pick(found)
     binding.unread = True
+    builder.fuel -= 3  # it prints as four statements
     return Exchange(binding.variable, builder.pick((1, 33, 7)))
 
 

@@ -1,7 +1,5 @@
 """Take addresses, bind references, and move and compare pointers."""
 
-from typing import get_args
-
 from ..tree.layout import is_dense, layout
 from ..tree.nodes import (
     COMPARISONS,
@@ -98,8 +96,9 @@ def _with_extent(type: Pointer, extent: int) -> Pointer:
 def _to_generic(builder: Builder, type: Pointer, depth: int) -> Expression | None:
     if type.space != "generic" or type.target.family not in NUMBERS:
         return None
-    space = builder.pick(
-        [s for s in get_args(Space)[1:] if s != "constant" or type.qualifier == "const"]
+    spaces: list[Space] = ["global", "shared", "private"]
+    space = (
+        "constant" if type.qualifier == "const" and builder.chance(0.3) else builder.pick(spaces)
     )
     source = Pointer(type.target, space, type.extent, type.qualifier)
     return Convert(type, builder.operand(source, depth))

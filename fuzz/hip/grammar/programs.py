@@ -4,15 +4,16 @@ from dataclasses import dataclass
 
 from ...choices import Choices
 from ..tree.nodes import TRACE, Block, Body, Evaluate, Output, Read, Statement
-from ..tree.types import FLOAT, INT, UINT
+from ..tree.types import FLOAT, INT, UINT, Record
 from .blocks import outputs, room
 from .builder import Builder, Limits
 from .features import draw_features
 from .images import image_call, image_statement
 from .palette import draw_types
 
-_STATEMENTS = (16, 22)
-"""With helpers and outputs. The last statement may overshoot, which gives 15 to 30."""
+_STATEMENTS = (15, 22)
+"""With helpers and outputs. The printer's own few, and overshoot, bring it to 15 to 30."""
+_CLASS_STATEMENTS = 3
 _CALL_FEATURES = frozenset({"spelled-immediates", "kernel-arguments"})
 
 
@@ -44,6 +45,8 @@ def draft_kernel(theme: Choices, choices: Choices, limits: Limits) -> Draft:
     builder = Builder(choices, limits, chooser.features)
     builder.types, builder.insisted = chooser.types, chooser.insisted
     builder.fuel = choices.between(*_STATEMENTS)
+    classes = sum(isinstance(type, Record) and type.runs_code for type in builder.types)
+    builder.fuel -= min(classes, 2) * _CLASS_STATEMENTS
     images = choices.between(2, 3)
     body: list[Statement] = []
     scope = builder.scope

@@ -147,6 +147,7 @@ def _can_start_as(type: Type, *, passed: bool) -> bool:
 def non_local(builder: Builder, type: Type, storage: Storage) -> Binding:
     """A new variable, which any function may use from now on."""
     writable = storage in ("argument", "global", "shared")
+    builder.fuel -= {"global": 1, "shared": 2, "static": 1}.get(storage, 0)  # to set it up
     volatile = storage in ("global", "shared") and isinstance(type, Scalar | Vector)
     qualifier = "volatile" if volatile and builder.wants("volatile", 0.4) else ""
     variable: Variable = builder.variable(

@@ -82,7 +82,8 @@ def _define(unit: Unit, function: Function) -> _Callee:
 
 
 def _lent(unit: Unit, variable: Variable, name: str) -> str:
-    return spell(unit, Pointer(variable.type, reference=True), name)
+    type = variable.type
+    return spell(unit, type if type.family == "reference" else Pointer(type, reference=True), name)
 
 
 def _joined(head: str, body: list[str]) -> str:

@@ -58,7 +58,7 @@ def _indexed(whole: Type, index: "Expression | None", trait: str) -> str:
     """Where an index is no plain int, its type matters more than what it counts in."""
     if index is None or index.type == INT:
         return trait
-    return f"{whole.family} index of {index.type.kind}"
+    return f"{'array ' * isinstance(whole, Array)}index of {index.type.kind}"
 
 
 class Node(trees.Node, frozen=True):

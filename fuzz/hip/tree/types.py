@@ -148,6 +148,11 @@ class Array(Type, frozen=True):
     @cached_property
     def kind(self) -> str:
         inner = self.element
+        if not self.trivial:
+            destroyed = any(
+                "destructor" in held.flavour for held in self.within if isinstance(held, Record)
+            )
+            return "array of class with a destructor" if destroyed else "array of class"
         return inner.kind if isinstance(inner, Array) else f"array of {inner.kind}"
 
 

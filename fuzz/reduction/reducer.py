@@ -21,8 +21,10 @@ WIDENING = 3
 PATIENCE = 100
 """After this many steps in vain, make sure that the program fails at all outside its batch."""
 DEFAULT_BUDGET = 1500
-# Each candidate that hangs costs the whole time limit.
-BUDGETS: dict[Kind, int] = {"nyi": 600, "hint": 600, "hang": 8 * ROUND_STEPS}
+BUDGETS: dict[Kind, int] = {"nyi": 600, "hint": 600}
+EXHAUSTING_STEPS = 350
+"""What a candidate costs that takes a tool to its limit of time or of memory."""
+_OUT_OF_MEMORY = "out of memory"  # as every LLVM tool words it
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,13 @@ def shrink(family: Family[Program], start: Witness[Program]) -> list[Witness[Pro
     return reducer.trail
 
 
+def _success_steps(symptom: Symptom, spoiling_kinds: frozenset[Kind]) -> int:
+    """What a candidate costs beyond its one step, if it keeps the symptom."""
+    if symptom.kind == "hang" or symptom.signature == _OUT_OF_MEMORY:
+        return EXHAUSTING_STEPS
+    return ROUND_STEPS if symptom.kind in spoiling_kinds else 0
+
+
 class _Candidate(NamedTuple, Generic[Program]):
     size: tuple[int, ...]
     edit: Hashable
@@ -55,7 +64,7 @@ class _Reducer(Generic[Program]):
         self.family = family
         self.shrinker = family.shrinker
         self.trail = [start]
-        self.spoils_batch = start.symptom.kind in self.shrinker.spoiling_kinds
+        self.success_steps = _success_steps(start.symptom, self.shrinker.spoiling_kinds)
         self.steps_left = BUDGETS.get(start.symptom.kind, DEFAULT_BUDGET)
         self.answers: dict[Case, Symptom | None] = {}
         self.refused: set[Hashable] = set()
@@ -63,6 +72,11 @@ class _Reducer(Generic[Program]):
     @property
     def best(self) -> Witness[Program]:
         return self.trail[-1]
+
+    @property
+    def _affordable(self) -> int:
+        """How many candidates the next round may have, should they all keep the symptom."""
+        return (self.steps_left - ROUND_STEPS) // (1 + self.success_steps)
 
     def run(self) -> None:
         passes = self.shrinker.passes(self.best.symptom)
@@ -73,7 +87,7 @@ class _Reducer(Generic[Program]):
             # An edit that lost the symptom in a bigger program may keep it now.
             self.refused.clear()
             for offer in passes:
-                while self.steps_left > ROUND_STEPS and self._advance(offer):
+                while self._affordable > 0 and self._advance(offer):
                     pass
                 stuck = len(self.trail) == 1 and self.steps_left < patience
                 if stuck and not any(self._ask([self.best.program])):
@@ -83,10 +97,10 @@ class _Reducer(Generic[Program]):
         """Try a pass's edits until some keep the symptom, and say whether any did."""
         candidates = self._candidates(offer)
         # Where each success is dear, the boldest edit goes alone, and only failures widen a round.
-        width = 1 if self.spoils_batch else ROUND_WIDTH
+        width = 1 if self.success_steps else ROUND_WIDTH
         while window := sorted(islice(candidates, ROUND_WIDTH), key=lambda each: each.size):
             while window:
-                if (room := min(width, self.steps_left - ROUND_STEPS)) <= 0:
+                if (room := min(width, self._affordable)) <= 0:
                     return False
                 if self._round(window[:room]):
                     return True
@@ -138,6 +152,6 @@ class _Reducer(Generic[Program]):
             self.steps_left -= ROUND_STEPS + len(new)
             for case, verdict in zip(new, self.family.examine(new, wanted), strict=True):
                 self.answers[case] = shown(verdict, wanted)
-                if self.answers[case] and self.spoils_batch:
-                    self.steps_left -= ROUND_STEPS
+                if self.answers[case]:
+                    self.steps_left -= self.success_steps
         return [self.answers[case] for case in cases]

@@ -9,12 +9,27 @@ from ..tree import nodes
 from ..tree.nodes import TRACE, Declare, Expression, Program, Read, Variable
 from ..tree.types import Array, Pointer
 from ..tree.values import all_items, simplest
-from .edits import Edit, Replace, Set, replace
-from .queries import binds_temporary, changed_places, distinct, every, exposed, whole
+from .edits import Edit, Replace, Set, replace, set_fields
+from .queries import (
+    binds_temporary,
+    changed_places,
+    distinct,
+    every,
+    exposed,
+    free_variables,
+    whole,
+)
 from .stand_ins import stand_in
 
 
 def offer(program: Program, _: Symptom) -> Iterator[Edit]:
+    yield from _localised(program)
+    yield from _declared(program)
+    yield from _folded(program)
+    yield from _shortcuts(program)
+
+
+def _localised(program: Program) -> Iterator[Edit]:
     pinned = {
         whole(address.place)
         for address in every(nodes.Address, program)
@@ -34,7 +49,18 @@ def offer(program: Program, _: Symptom) -> Iterator[Edit]:
             local = Variable(variable.type, variable.number, qualifier=variable.qualifier)
             opening = Declare(stand_in(local.type, variable.number % 16), local)
             yield Set((("body", (opening, *program.body)),), replace(variable, local))
-    changing = escaping | set(map(whole, changed_places(program)))
+
+
+def _declared(program: Program) -> Iterator[Edit]:
+    """A declaration that the printer has to make up could not be blamed."""
+    enclosed = {each for function in every(nodes.Function, program) for each in distinct(function)}
+    if free := [variable for variable in free_variables(program) if variable not in enclosed]:
+        opening = (Declare(simplest(variable.type), variable) for variable in free)
+        yield set_fields(body=(*opening, *program.body))
+
+
+def _folded(program: Program) -> Iterator[Edit]:
+    changing = exposed(program) | set(map(whole, changed_places(program)))
     for declaration in every(Declare, program):
         variable, value = declaration.variable, declaration.value
         if binds_temporary(value) or isinstance(variable.type, Array):
@@ -43,6 +69,13 @@ def offer(program: Program, _: Symptom) -> Iterator[Edit]:
             temporary = nodes.Temporary(variable.type, value)
             read = Read(variable.type, variable)
             yield Replace(((declaration, ()), (read, value), (variable, temporary)))
+
+
+def _shortcuts(program: Program) -> Iterator[Edit]:
+    """Go straight to an object, or to the value in it."""
+    for temporary in every(nodes.Temporary, program):
+        if isinstance(temporary.value, Read) and not any(map(binds_temporary, distinct(program))):
+            yield replace(temporary, temporary.value.place)
     for pointee in every(nodes.Pointee, program):
         address = pointee.pointer
         target = address.place if isinstance(address, nodes.Address) else None

@@ -24,9 +24,11 @@ def offer(program: Program, symptom: Symptom) -> Iterator[Edit]:
         if isinstance(statement, nodes.Output | nodes.Evaluate | nodes.Declare):
             for value in _promotable(statement.value):
                 yield replace(statement, use(value, new_variable(value.type, program), shown=shown))
-            for comma in subexpressions(statement):
-                if isinstance(comma, Binary) and comma.operator == ",":
-                    yield replace(statement, nodes.Evaluate(comma.left))
+            for each in subexpressions(statement):
+                if isinstance(each, Read) and each.place.volatile:
+                    yield replace(statement, nodes.Evaluate(each))
+                if isinstance(each, Binary) and each.operator == ",":
+                    yield replace(statement, nodes.Evaluate(each.left))
     for salt, value in enumerate(every(Expression, program)):
         if is_leaf(value):
             continue
@@ -57,6 +59,9 @@ def _promotable(value: Expression) -> Iterator[Expression]:
         base = value.place.base
         if not isinstance(base.type, Array):
             yield Read(base.type, base)
+        if isinstance(value.place, nodes.Swizzle):
+            lane = scalar_of(base.type)
+            yield Read(lane, nodes.Swizzle(lane, base, value.place.lanes[:1]))
 
 
 def _plainer(value: Expression) -> Iterator[Expression]:

@@ -1,36 +1,43 @@
 """Move each image call towards the plainest one: a 2D load or store of four floats."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from msgspec import structs
 
 from ....corpus.verdict import Symptom
-from ....lowering.catalog import BUILTINS, IMMEDIATES, Builtin, Parameter
+from ....lowering.catalog import BUILTINS, IMMEDIATES, Builtin, Parameter, Role
 from ..grammar.images import TEXELS
+from ..printer.spellings import SPELLINGS
 from ..tree import nodes
 from ..tree.nodes import Expression, ImageCall, Immediate, Program
 from ..tree.types import FLOAT, INT, VOID, Sampling, Texture
 from .edits import Edit, replace
-from .queries import every
-from .stand_ins import stand_in
+from .queries import bodies, every, new_variable
+from .stand_ins import needs_values, stand_in, use
 
 
-def offer(program: Program, _: Symptom) -> Iterator[Edit]:
+def offer(program: Program, symptom: Symptom) -> Iterator[Edit]:
+    shown = needs_values(symptom)
     for call in every(ImageCall, program):
-        for builtin in _plainer_builtins(call.builtin):
-            for other in dict.fromkeys([recast(call, builtin), _plain(recast(call, builtin))]):
-                if other.type == call.type:
-                    yield replace(call, other)
-                else:
-                    yield replace(nodes.Output(call), nodes.Output(other))
-        for at, operand in enumerate(call.operands):
-            if isinstance(operand, Immediate):
-                yield replace(operand, Immediate(operand.value))
-                value = _plain_value(call.builtin, call.builtin.parameters[at])
-                operands = (*call.operands[:at], Immediate(value, operand.spelling))
-                yield replace(
-                    call, structs.replace(call, operands=operands + call.operands[at + 1 :])
-                )
+        users = [s for s in every(nodes.Valued, program) if s.value == call and not bodies(s)]
+        for other in _plainer_calls(call):
+            if other.type == call.type:
+                yield replace(call, other)
+            elif users:
+                yield replace(users[0], use(other, new_variable(other.type, program), shown=shown))
+    for immediate in every(Immediate, program):
+        # "logical or" may do as "logical and", but one spelling's fault is not another's.
+        sort = immediate.spelling.split()[0]
+        for spelling in ("literal", *(each for each in SPELLINGS if each.split()[0] == sort)):
+            yield replace(immediate, Immediate(immediate.value, spelling))
+
+
+def _plainer_calls(call: ImageCall) -> Iterator[ImageCall]:
+    for builtin in _plainer_builtins(call.builtin):
+        other = recast(call, builtin)
+        yield other
+        yield _with_plain_immediates(other, IMMEDIATES)
+    yield from (_with_plain_immediates(call, {role}) for role in sorted(IMMEDIATES))
 
 
 def _plainer_builtins(builtin: Builtin) -> list[Builtin]:
@@ -49,10 +56,10 @@ def _plain_value(builtin: Builtin, parameter: Parameter) -> int:
     return 1 if builtin.operation == "gather4_lz" else (1 << builtin.width) - 1
 
 
-def _plain(call: ImageCall) -> ImageCall:
+def _with_plain_immediates(call: ImageCall, roles: Collection[Role]) -> ImageCall:
     operands = (
         Immediate(_plain_value(call.builtin, parameter), operand.spelling)
-        if isinstance(operand, Immediate)
+        if isinstance(operand, Immediate) and parameter.role in roles
         else operand
         for parameter, operand in zip(call.builtin.parameters, call.operands, strict=True)
     )

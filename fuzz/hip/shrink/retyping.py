@@ -20,6 +20,7 @@ from ..tree.types import (
     BOOL,
     Array,
     Enum,
+    Field,
     Pointer,
     Record,
     Scalar,
@@ -58,10 +59,14 @@ def retype(program: Program, changes: Mapping[Type, Type]) -> Program | None:
                 _require(target == type.target or not isinstance(target, Array))
                 return structs.replace(type, target=target)
             case Record():
-                return structs.replace(type, fields=tuple(map(changed_field, type.fields)))
+                fields = tuple(map(changed_field, type.fields))
+                needed = [layout(field.type).alignment for field in fields if type.alignment]
+                return structs.replace(
+                    type, fields=fields, alignment=max(type.alignment, *needed, 0)
+                )
         return type
 
-    def changed_field(field: Any) -> Any:
+    def changed_field(field: Field) -> Field:
         type = changed(field.type)
         if type == field.type:
             return field

@@ -4,6 +4,7 @@ from functools import lru_cache
 
 from ...settings import DEFAULT_TARGET
 from ...trees import children
+from ..printer.spellings import SPELLINGS
 from ..tree import nodes
 from ..tree.nodes import Node, Program
 from ..tree.types import INT, Array, Enum, Pointer, Record, Scalar, Texture, Type, Vector
@@ -14,6 +15,7 @@ PLAIN_FLAGS = ("-O2",)
 PLAIN_OPERATORS = ("^", "+", "==")
 SMALL_NUMBERS = range(-1, 10)
 _DECLARATION = 2
+_SPELLING_WEIGHTS = {spelling: at for at, spelling in enumerate(SPELLINGS)}
 _DEPTHS = ("ir", "code", "run")
 _STORAGE_WEIGHTS = {"local": 3, "argument": 4, "buffer": 5, "device": 5, "global": 6}
 
@@ -21,7 +23,7 @@ _STORAGE_WEIGHTS = {"local": 3, "argument": 4, "buffer": 5, "device": 5, "global
 @lru_cache(maxsize=256)
 def size(program: Program) -> tuple[int, ...]:
     operations, constants = weights(program)
-    operations += _DECLARATION * len(free_variables(program))
+    operations += (_DECLARATION + 1) * len(free_variables(program))
     flags = sum(flag not in PLAIN_FLAGS for flag in program.flags)
     options = flags + (program.target != DEFAULT_TARGET) + _DEPTHS.index(program.depth)
     types = sum(map(type_weight, types_in(program)))
@@ -52,7 +54,7 @@ def _operation_weight(node: Node) -> int:
         case nodes.Read(place=nodes.Input()):
             return 0
         case nodes.Immediate():
-            return 2 * (node.spelling != "literal")
+            return _SPELLING_WEIGHTS[node.spelling]
         case nodes.Variable():
             plain = node.storage == "local" and not node.initial
             return bool(node.qualifier) + (0 if plain else _STORAGE_WEIGHTS.get(node.storage, 7))
@@ -75,7 +77,7 @@ def _operation_weight(node: Node) -> int:
         case nodes.Arm():
             return 2 + bool(node.more)
         case nodes.Swizzle():
-            return 3 + bool(node.spelling)
+            return 3 + bool(node.spelling) + (len(node.lanes) > 1)
         case nodes.Convert():
             return 2 + (node.style == "static_cast")
         case nodes.ImageCall(builtin=builtin):

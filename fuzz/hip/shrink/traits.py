@@ -203,7 +203,11 @@ def _widened(program: Program, traits: list[Trait], fails: Probe[Program]) -> li
 
 
 def cause(program: Program, symptom: Symptom, fails: Probe[Program]) -> Cause:
-    traits = [*_widened(program, _to_blame(program), fails), *_option_traits(program)]
+    traits = _to_blame(program)
+    if symptom.oracle == "abi":
+        # Whatever the kernel does with its arguments, it does only to have them.
+        traits = [each for each in traits if each.construct == "argument variable"] or traits
+    traits = [*_widened(program, traits, fails), *_option_traits(program)]
     constructs = ", ".join(trait.phrase for trait in traits) or "any kernel"
     names = tuple(map(str, traits))
     key = "; ".join(sorted(names))

@@ -95,9 +95,7 @@ class SpirvShrinker:
     def tidy(self, program: Program) -> Program:
         return program  # The printer numbers values and blocks afresh.
 
-    def cause(
-        self, program: Program, symptom: Symptom, fails: Probe[Program] | None = None
-    ) -> Cause:
+    def cause(self, program: Program, symptom: Symptom, fails: Probe[Program]) -> Cause:
         traits = blame(program.module)
         trouble = "a wrong result" if symptom.oracle == "run" else symptom.signature
         what = f"{trouble} from {', '.join(traits) or 'a constant'}"

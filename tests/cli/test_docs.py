@@ -19,7 +19,7 @@ def commands(page):
 
 
 @pytest.mark.parametrize(
-    "page", filter(commands, PAGES), ids=lambda page: str(page.relative_to(ROOT))
+    "page", list(filter(commands, PAGES)), ids=lambda page: str(page.relative_to(ROOT))
 )
 def test_the_commands_work(page, tmp_path):
     for folder in ("tests", "corpus"):

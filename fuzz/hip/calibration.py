@@ -37,14 +37,14 @@ from .tree.values import simplest
 
 Examine = Callable[[Sequence[Case]], list[Verdict]]
 
-_REVISION = 14
+_REVISION = 15
 """Raise it when the grammar gains or renames a trait, so that cached answers are not used."""
 _TYPE_THEMES = range(1500)
 _PROGRAM_THEMES = (range(120), range(120, 900))
 _BATCH = 128
 _MOST_FAILURES = 300
 """A compiler that fails more often than this is broken throughout, and more probes say nothing."""
-_DISTRUST = (0.25, 0.07)
+_DISTRUST = (0.25, 0.03)
 """From how many failures for each pass a construct, and a kind, is taken to fail often."""
 _CANARIES = 32
 _KEPT = 64
@@ -191,7 +191,8 @@ class _Search:
         for side, others in enumerate(reversed(sides)):
             passing = Counter(_split(trait)[side] for trait in self._passes)
             failing = defaultdict(list)
-            for trouble in self.troubles:
+            # Those that cost a batch nothing are no reason to give up a whole kind.
+            for trouble in self.troubles if side == 0 else filter(_spoils_batch, self.troubles):
                 failing[_split(trouble.trait)[side]].append(trouble)
             for name, alike in failing.items():
                 if name in sides[side] and len(alike) >= _DISTRUST[side] * passing[name]:
@@ -199,6 +200,10 @@ class _Search:
                         trait = f"{other} of {name}" if side else f"{name} of {other}"
                         if trait not in self._passes:
                             yield structs.replace(alike[0], trait=trait)
+
+
+def _spoils_batch(trouble: Trouble) -> bool:
+    return not trouble.cause.startswith(("ir-mismatch", "nyi"))
 
 
 def _split(trait: str) -> tuple[str, str]:

@@ -58,6 +58,8 @@ def probes_wanted(node: Node) -> int:
         return 0
     if isinstance(node, Variable) and isinstance(node.type, Vector):
         return 3  # a zero, or a read that is folded away, needs no storage
+    if node.subject.kind == "array of class" and isinstance(node, Construct):
+        return 6
     by_layout = node.construct in ("constant initialiser", "passing")
     if not isinstance(node.subject, Record) or not (
         by_layout or node.trait.startswith(_ODD_RECORD)

@@ -1,0 +1,144 @@
+"""Places: variables, inputs, and the paths into them."""
+
+from typing import Literal as OneOf
+
+from ..types import UINT, Array, Field, Pointer, Qualifier, Record, Type
+from .base import Expression, Place, indexed
+
+Storage = OneOf[
+    "local",  # parameters too
+    "argument",  # of the kernel, by value
+    "buffer",  # read-only, behind a pointer that the kernel takes
+    "device",  # read-only, as are the next three
+    "constant",
+    "constexpr",
+    "static",
+    "global",  # one for each lane, in __device__ memory
+    "shared",  # one for each lane, in __shared__ memory
+]
+
+
+class Variable(Place, frozen=True):
+    number: int
+    storage: Storage = "local"
+    initial: Expression | None = None
+    """The constant value of one that is not local. None is the simplest."""
+    qualifier: Qualifier = ""
+
+    @property
+    def construct(self) -> str:
+        return "variable" if self.storage == "local" else f"{self.storage} variable"
+
+    @property
+    def volatile(self) -> bool:
+        return self.qualifier == "volatile"
+
+
+TRACE = Variable(UINT, -1, "global")
+"""Constructors and destructors add to this. Sums do not depend on the order of evaluation."""
+
+
+class Input(Place, frozen=True):
+    """A scalar or a vector that each lane reads from a buffer."""
+
+    data: bytes
+    """One value after another, for at least as many lanes as the program has."""
+
+
+class Temporary(Place, frozen=True):
+    value: Expression
+
+
+class Part(Place, frozen=True):
+    base: Place
+
+    @property
+    def subject(self) -> Type:
+        return self.base.type
+
+    @property
+    def volatile(self) -> bool:
+        return self.base.volatile
+
+
+class Member(Part, frozen=True):
+    name: str
+    by_pointer: bool = False
+
+    @property
+    def field(self) -> Field:
+        assert isinstance(self.base.type, Record)
+        return self.base.type.field(self.name)
+
+    @property
+    def bits(self) -> int:
+        return self.field.bits
+
+    @property
+    def volatile(self) -> bool:
+        return self.field.volatile
+
+    @property
+    def construct(self) -> str:
+        return "pointer to member" if self.by_pointer else "member"
+
+    @property
+    def access(self) -> str:
+        return "bit-field " if self.bits else ""
+
+
+class Element(Part, frozen=True):
+    """Of an array or a vector. The index is taken modulo the length."""
+
+    index: Expression
+
+    @property
+    def construct(self) -> str:
+        return "temporary subscript" if isinstance(self.base, Temporary) else "subscript"
+
+    @property
+    def trait(self) -> str:
+        return indexed(self.subject, self.index, super().trait)
+
+    @property
+    def access(self) -> str:
+        if isinstance(self.base.type, Array):
+            return ""
+        return f"{self.base.access}vector element "
+
+
+class Swizzle(Part, frozen=True):
+    lanes: tuple[int, ...]
+    spelling: str = ""
+    """Such as "lo" or "odd". With none, the lanes are named one by one."""
+
+    @property
+    def construct(self) -> str:
+        return f"{self.base.access}swizzle"
+
+    @property
+    def access(self) -> str:
+        return "nested swizzle " if isinstance(self.base, Swizzle) else "swizzle "
+
+
+class Pointee(Place, frozen=True):
+    """What a pointer or a reference leads to. An index is taken modulo the extent."""
+
+    pointer: Expression
+    index: Expression | None = None
+
+    @property
+    def construct(self) -> str:
+        return "dereference"
+
+    @property
+    def trait(self) -> str:
+        return indexed(self.subject, self.index, super().trait)
+
+    @property
+    def subject(self) -> Type:
+        return self.pointer.type
+
+    @property
+    def volatile(self) -> bool:
+        return isinstance(self.pointer.type, Pointer) and self.pointer.type.qualifier == "volatile"

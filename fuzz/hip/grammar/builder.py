@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 from ....lowering.catalog import BUILTINS, Builtin
 from ...choices import Choices
-from ..tree.nodes import Expression, Function, Node, Statement, Storage, Variable
-from ..tree.types import Pointer, Qualifier, Type
+from ..tree.nodes import Address, Declare, Expression, Function, Node, Statement, Storage, Variable
+from ..tree.types import Qualifier, Type
 from ..tree.values import simplest
 from .scope import UNLIMITED, Scope
 
@@ -147,11 +147,12 @@ class Builder:
         return made or self._first(self._leaves[family], type, 0) or self._simplest(type)
 
     def _simplest(self, type: Type) -> Expression:
-        if isinstance(type, Pointer) and type.extent:
-            self._simplest(type.target)  # what the printer will declare for it to point at
+        value = simplest(type)
+        if isinstance(value, Address):  # the printer will declare what it points at
+            self.vet(Declare(self._simplest(value.place.type), Variable(value.place.type, 0)))
         for held in type.within[1:]:
-            self.vet(simplest(held))
-        return self.vet(simplest(type))
+            self._simplest(held)
+        return self.vet(value)
 
     def operand(self, type: Type, depth: int) -> Expression:
         """An expression that is often shallower than it might be, which keeps trees lean."""

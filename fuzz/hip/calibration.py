@@ -37,7 +37,7 @@ from .tree.values import simplest
 
 Examine = Callable[[Sequence[Case]], list[Verdict]]
 
-_REVISION = 15
+_REVISION = 16
 """Raise it when the grammar gains or renames a trait, so that cached answers are not used."""
 _TYPE_THEMES = range(1500)
 _PROGRAM_THEMES = (range(120), range(120, 900))
@@ -72,11 +72,10 @@ def _draft(theme: int, troubles: Sequence[Trouble]) -> Draft:
 
 def _declarations(theme: int) -> Body:
     builder = themed(theme_choices(theme), Limits(DEFAULT_TARGET))
-    return tuple(
-        Declare(simplest(type) if type.has_handle else constant(builder, type), Variable(type, 0))
-        for type, feature in builder.types.items()
-        if feature
-    )
+    own = [type for type, feature in builder.types.items() if feature]
+    values = [simplest(type) if type.has_handle else constant(builder, type) for type in own]
+    values += [simplest(type) for type in own if type.family == "array"]
+    return tuple(Declare(value, Variable(value.type, 0)) for value in values)
 
 
 def _failures(examine: Examine, bodies: Sequence[Body]) -> list[str | None]:

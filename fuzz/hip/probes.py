@@ -11,6 +11,7 @@ from .tree.nodes import (
     Access,
     Address,
     Arm,
+    Binary,
     Body,
     Call,
     Construct,
@@ -100,6 +101,8 @@ def probe(host: Host, trait: str) -> Body:
         return (Evaluate(hollowed),)
     if is_plain_number(hollowed.type):
         return (Output(hollowed),)
+    if hollowed.type.family == "integer":  # a result of the wrong type shows only once it is used
+        hollowed = Binary(hollowed.type, "^", hollowed, _stand_in(hollowed))
     return (Declare(hollowed, Variable(hollowed.type, _RESULT)),)
 
 

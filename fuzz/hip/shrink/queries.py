@@ -62,8 +62,9 @@ def binds_temporary(node: Node) -> bool:
 
 def is_constant_aggregate(node: Node) -> bool:
     """A front end lays out the bytes of these itself, and runs code for any other initialiser."""
-    filled = isinstance(node, nodes.Construct) and bool(node.items) and node.constant
-    return filled and not isinstance(node.subject, Vector)
+    if not isinstance(node, nodes.Construct) or isinstance(node.type, Vector):
+        return False
+    return node.constant and any(literal.value for literal in every(nodes.Literal, node))
 
 
 def whole(place: Place) -> Place:

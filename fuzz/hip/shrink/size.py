@@ -23,7 +23,7 @@ _STORAGE_WEIGHTS = {"local": 3, "argument": 4, "buffer": 5, "device": 5, "global
 @lru_cache(maxsize=256)
 def size(program: Program) -> tuple[int, ...]:
     operations, constants = weights(program)
-    operations += (_DECLARATION + 1) * len(free_variables(program))
+    operations += 2 * _DECLARATION * len(free_variables(program))
     flags = sum(flag not in PLAIN_FLAGS for flag in program.flags)
     options = flags + (program.target != DEFAULT_TARGET) + _DEPTHS.index(program.depth)
     types = sum(map(type_weight, types_in(program)))

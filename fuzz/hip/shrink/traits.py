@@ -25,11 +25,31 @@ from ...trees import children
 from ..tree import nodes
 from ..tree.layout import is_plain_number
 from ..tree.nodes import TRACE, Expression, Node, Program, Statement
-from ..tree.types import VOID, Array, Enum, Pointer, Record, Sampling, Scalar, Texture, Type, Vector
+from ..tree.types import (
+    BOOL,
+    VOID,
+    Array,
+    Enum,
+    Pointer,
+    Record,
+    Sampling,
+    Scalar,
+    Texture,
+    Type,
+    Vector,
+)
 from ..tree.values import simplest
 from .edits import Replacement, substitute
 from .images import recast
-from .queries import bodies, distinct, every, is_constant_aggregate, operands, subexpressions
+from .queries import (
+    bodies,
+    distinct,
+    every,
+    is_constant_aggregate,
+    operands,
+    subexpressions,
+    types_in,
+)
 from .size import PLAIN_FLAGS, is_leaf
 from .stand_ins import stand_in
 
@@ -39,7 +59,11 @@ _SILENT = frozenset({
     "immediate spelled as literal",
 })  # fmt: skip
 _PLUMBING = frozenset({"subscript", "address", "dereference", "assignment", "function"})
-_HOLDERS = ("declaration", "variable", "initialiser list", "output")
+_HOLDERS = ("declaration", "variable", "initialiser list", "output", "literal", "address")
+_EXOTIC = frozenset({
+    "bool vector", "3-lane", "_BitInt", "__int128", "shared pointer", "private pointer",
+})  # fmt: skip
+"""Types whose size or layout is a case of its own. What lies beside one just makes padding."""
 _ALSO = {
     "packed bit-field struct": ("packed struct", "bit-field struct"),
     "class with a copy constructor": ("class with a constructor",),
@@ -97,7 +121,7 @@ def _qualities(type: Type, *, thorough: bool) -> frozenset[str]:
             own = [not type.signed and "unsigned", exotic or width]
             own += ["wide"] * (thorough and type.bits > 32)
         case Vector():
-            own = ["vector", type.length == 3 and "3-lane"]
+            own = ["vector", type.length == 3 and "3-lane", type.element == BOOL and "bool vector"]
         case Record():
             special = type.flavour != "struct"
             own = [type.flavour, not type.fields and "empty", thorough and "struct"]
@@ -110,7 +134,8 @@ def _qualities(type: Type, *, thorough: bool) -> frozenset[str]:
         case Array() | Enum() | Texture() | Sampling():
             own = [type.family]
     found = frozenset(each for each in own if isinstance(each, str) and each)
-    return found.union(*(_qualities(part, thorough=thorough) for part in inner))
+    found = found.union(*(_qualities(part, thorough=thorough) for part in inner))
+    return found if thorough else found & _EXOTIC or found
 
 
 def _trait(node: Node, *, thorough: bool) -> Trait:
@@ -175,10 +200,14 @@ def _to_blame(program: Program) -> list[Trait]:
     blamed = {trait for trait in spoken - plumbing if trait.construct not in _PLUMBING} or spoken
     blamed -= {one for one in blamed for other in blamed if one != other and _implies(other, one)}
     explained = frozenset().union(*(trait.qualities for trait in blamed))
-    for trait in present:
-        special = frozenset(filter(_is_special, trait.qualities - explained))
-        if special or (trait.qualities and not spoken and trait.construct in _HOLDERS):
-            blamed.add(Trait("value", special or trait.qualities))
+    held = [trait.qualities for trait in present if trait.construct in _HOLDERS]
+    everything = frozenset().union(*(_qualities(each, thorough=True) for each in types_in(program)))
+    if not spoken and everything & _EXOTIC:
+        held = [everything & _EXOTIC]
+    for qualities in held:
+        unexplained = frozenset(filter(_is_special, qualities - explained)) if spoken else qualities
+        if unexplained:
+            blamed.add(Trait("value", unexplained))
     blamed -= {one for one in blamed for other in blamed if one != other and one.covers(other)}
     return sorted(blamed, key=lambda each: (each.construct == "value", -len(str(each)), str(each)))
 

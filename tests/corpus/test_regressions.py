@@ -1,0 +1,34 @@
+"""The real faults that lowerdiff ships. Only these tests may depend on a compiler's bugs."""
+
+from pathlib import Path
+
+import pytest
+
+from lowerdiff.corpus.finding import finding_id
+from lowerdiff.corpus.folder import read_corpus
+from lowerdiff.fuzz.family import load_family
+from lowerdiff.fuzz.replay import REGRESSIONS, replay_finding
+from lowerdiff.fuzz.settings import Settings
+
+ENTRIES = read_corpus(REGRESSIONS)
+PAGES = {"hip": "faults.md", "spirv": "spirv.md"}
+
+
+def test_each_is_reduced_named_by_its_cause_and_listed_in_the_docs():
+    docs = Path(__file__).parents[2] / "docs"
+    assert {entry.record.case.family for entry in ENTRIES} == set(PAGES)
+    for entry in ENTRIES:
+        finding = entry.load()
+        family = finding.case.family
+        assert entry.folder.name == finding_id(family, finding.symptom, finding.cause)
+        assert finding.reduced
+        assert finding.id in (docs / PAGES[family]).read_text()
+
+
+@pytest.mark.parametrize("entry", ENTRIES, ids=lambda entry: entry.id)
+def test_each_fails_on_the_compiler_that_it_was_seen_on(entry):
+    finding = entry.load()
+    settings = Settings(family=finding.case.family, device="emulator")
+    outcome, reason = replay_finding(settings, finding)
+    # A newer build may have fixed it, or may stop at something else.
+    assert outcome == "fails" or load_family(settings).compiler != finding.compiler, reason

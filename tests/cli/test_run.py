@@ -171,7 +171,7 @@ def test_killing_the_run_loses_nothing_and_the_next_goes_on(tmp_path, wrong):
         wait_for(lambda: not marked_processes(tmp_path))
         assert kept <= stored(tmp_path).keys()
         kept = set(stored(tmp_path))
-    assert run(tmp_path, wrong, "--shape", "call", "--cases", 16)[0] == 1
+    assert run(tmp_path, wrong, "--shape", "call", "--cases", 256)[0] == 1
     runs = read_runs(Store.open(tmp_path / "lowerdiff-out"))
     assert len({each.first_seed for each in runs}) == 4
     assert kept <= runs[-1].seen
@@ -180,7 +180,8 @@ def test_killing_the_run_loses_nothing_and_the_next_goes_on(tmp_path, wrong):
 @pytest.mark.parametrize("victim", ["devices.worker", "repro.hip"], ids=["worker", "compiler"])
 def test_a_killed_worker_or_compiler_is_no_finding_and_costs_no_case(tmp_path, sound, victim):
     lowerdiff("generate", "--shape", "call", "--clang", sound, cwd=tmp_path)
-    process = start(tmp_path, sound, "--shape", "call", "--seed", 4, "--cases", 3000, "--jobs", 1)
+    options = ["--shape", "call", "--without", "spelled-immediates", "--seed", 4, "--jobs", 1]
+    process = start(tmp_path, sound, *options, "--cases", 3000)
     moments = random.Random(1)
 
     def kill_one():

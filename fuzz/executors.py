@@ -3,6 +3,7 @@
 import gc
 import os
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
@@ -14,6 +15,8 @@ Result = TypeVar("Result")
 
 ATTEMPTS = 3
 """A task is given up once this many workers have died on it."""
+LIFETIME_SECONDS = 180
+"""A worker then starts afresh, so that its caches and a fragmented heap cannot grow all night."""
 
 
 class Executor(Protocol):
@@ -37,7 +40,8 @@ class LocalExecutor:
     def __init__(self, jobs: int) -> None:
         self.slots = jobs
         self._threads = ThreadPoolExecutor(jobs)
-        self._workers: dict[int, Worker[object]] = {}
+        self._workers: dict[int, Worker[None]] = {}
+        self._retirements: dict[int, float] = {}
         self._closed = False
 
     def submit(self, task: Callable[..., Result], *arguments: Any) -> Future[Result]:
@@ -52,8 +56,18 @@ class LocalExecutor:
         for worker in self._workers.values():
             worker.close()
 
+    def _own_worker(self) -> Worker[None]:
+        thread = threading.get_ident()
+        if thread not in self._workers:
+            self._workers[thread] = Worker(_tune_collector)
+        elif time.monotonic() < self._retirements[thread]:
+            return self._workers[thread]
+        self._retirements[thread] = time.monotonic() + LIFETIME_SECONDS
+        self._workers[thread].close()
+        return self._workers[thread]
+
     def _call(self, task: Callable[..., Result], arguments: Sequence[Any], attempts: int) -> Result:
-        worker = self._workers.setdefault(threading.get_ident(), Worker(_tune_collector))
+        worker = self._own_worker()
         try:
             return worker.call(_perform, task, arguments, seconds=None)
         except WorkerLost:

@@ -17,7 +17,7 @@ from .printer import print_program
 from .resources import MOST_LANES
 from .tree.nodes import Program
 
-BLOCK_SIZES: dict[Shape, int] = {"kernel": 128, "call": 512}
+BLOCK_SIZES: dict[Shape, int] = {"kernel": 128, "call": 2048}
 
 
 _TROUBLED_EVERY = 40
@@ -56,7 +56,8 @@ class CaseMaker:
         turn, place = divmod(seed % _RUN_SEEDS, _TROUBLED_EVERY)
         seeks = place == _TROUBLED_EVERY // 2 - 1
         if shape == "call":
-            tolerated = self._troubled if seeks else frozenset()
+            # A call that fails costs as much as fifty that compile, and few ways to fail exist.
+            tolerated = self._troubled if seeks and (turn < 32 or turn % 8 == 0) else frozenset()
             draft = draft_call(choices, replace(limits, tolerated=tolerated))
         elif seeks and self._causes:
             draft = _seek_trouble(choices, limits, self._causes[turn % len(self._causes)])

@@ -9,8 +9,10 @@ from ....corpus.verdict import Kind, Symptom
 from ...reduction.shrinker import Pass, Shrinker
 from ..tree.nodes import Program
 from . import (
+    blame,
     calls,
     constants,
+    cures,
     declarations,
     edits,
     expressions,
@@ -19,7 +21,6 @@ from . import (
     options,
     slices,
     statements,
-    traits,
     types,
 )
 from .size import size
@@ -38,8 +39,8 @@ class HipShrinker:
     spoiling_kinds: frozenset[Kind] = frozenset({"crash", "hang", "invalid-ir", "reject", "nyi"})
     apply = staticmethod(edits.apply)
     size = staticmethod(size)
-    cause = staticmethod(traits.cause)
-    without = staticmethod(traits.without)
+    cause = staticmethod(blame.cause)
+    without = staticmethod(cures.without)
 
     def passes(self, symptom: Symptom) -> Sequence[Pass[Program]]:
         # Lanes go late: among many lanes' inputs, one is likely to suit each simpler program.

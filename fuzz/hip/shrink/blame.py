@@ -29,7 +29,7 @@ from .traits import ANY_READ, EXOTIC, NULLABLE, SILENT, Trait, option_traits, qu
 _PLUMBING = frozenset({"subscript", "address", "dereference", "assignment", "function"})
 _KEEPS_OR_TESTS = re.compile(
     r"value|\w+ (variable|declaration)|integer (comparison|unary !)|conversion to (bool|.*pointer)"
-    r"|if|\?:|&&|\|\||subscript|address|dereference|assignment"
+    r"|if|\?:|&& or \|\||subscript|address|dereference|assignment"
 )
 _HOLDERS = ("declaration", "variable", "initialiser list", "output", "literal", "address")
 

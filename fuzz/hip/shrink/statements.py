@@ -22,8 +22,7 @@ def offer(program: Program, symptom: Symptom) -> Iterator[Edit]:
     for kept in (*outputs, None) if len(outputs) > 2 else ():
         yield Replace(tuple((output, ()) for output in outputs if output != kept))
     for statement in every(Statement, program):
-        if statement not in outputs or len(outputs) <= 2:
-            yield replace(statement, ())
+        yield replace(statement, ())
         for body in filter(None, bodies(statement)):
             yield replace(statement, body)
         if isinstance(statement, nodes.Loop):

@@ -138,7 +138,9 @@ def trait_of(node: Node, *, thorough: bool) -> Trait:
     if isinstance(node, nodes.ImageCall):
         builtin = node.builtin
         return Trait(construct, frozenset({builtin.dimension, builtin.texel} - {"2d", "v4f32"}))
-    if isinstance(node, nodes.Binary | nodes.Unary) and construct not in ("comma", "&&", "||"):
+    if construct in ("&&", "||"):
+        construct = "&& or ||"
+    elif isinstance(node, nodes.Binary | nodes.Unary) and construct != "comma":
         # Integer and float arithmetic share no instruction, and so hardly ever a fault.
         construct = f"{'float' if 'float' in qualities else 'integer'} {construct}"
     if isinstance(node, nodes.Convert):

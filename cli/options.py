@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
@@ -60,7 +60,7 @@ def settings(context: typer.Context) -> "Settings":
     """A command's options of the same names as the fields of the settings."""
     from ..fuzz.settings import Settings
 
-    given = {
+    given: dict[str, Any] = {
         name: tuple(value) if isinstance(value, list) else value
         for name, value in context.params.items()
         if name in Settings.__struct_fields__ and value is not None

@@ -113,7 +113,7 @@ def check_files(
     files = source_files(paths)
     for file in files:
         read_source(file)
-    names = sorted({family_of(file) for file in files})
+    names: list[FamilyName] = sorted({family_of(file) for file in files})
     families = [load_family(structs.replace(settings, family=name)) for name in names]
     log = RunLog(
         Store.create(out),

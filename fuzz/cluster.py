@@ -98,7 +98,7 @@ class DaskExecutor:
             if self._resources.keys() <= about["resources"].keys()
         }
         if newcomers := [address for address in threads if address not in self._verdicts]:
-            answers = self._client.run(
+            answers: Any = self._client.run(
                 _identify, self._settings, workers=newcomers, on_error="return"
             )
             for address, answer in answers.items():

@@ -32,7 +32,7 @@ class Clang:
 
     @property
     def identity(self) -> str:
-        """Unlike the version, this tells a wrapper from its compiler, and one build from the next."""
+        """Unlike the version, this tells a wrapper from its compiler, and two builds apart."""
         with Path(self.path).open("rb") as file:
             start = hashlib.sha256(file.read(1 << 20)).hexdigest()
             return f"{self.version} {start} {os.fstat(file.fileno()).st_size}"

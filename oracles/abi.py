@@ -29,7 +29,7 @@ def _layout(kernel: Kernel) -> str:
 
 
 def _modes(kernel: Kernel) -> dict[str, object]:
-    return structs.asdict(kernel.float_modes) | {"wave_size": kernel.wave_size}
+    return {**structs.asdict(kernel.float_modes), "wave_size": kernel.wave_size}
 
 
 def _symptom(kernel: Kernel, signature: str, detail: str, *, names_cause: bool = True) -> Symptom:

@@ -50,8 +50,10 @@ class Builds:
         self._judge(stage, classic, cir)
         pending = [[member for member in sound if member not in classic]]
         while group := pending.pop() if pending else None:
-            results = {side: attempt(side, group) for side in SIDES}
-            products = {
+            results: dict[Side, Product | Failed[Finished]] = {
+                side: attempt(side, group) for side in SIDES
+            }
+            products: dict[Side, Product] = {
                 side: each for side, each in results.items() if not isinstance(each, Failed)
             }
             if len(products) == len(SIDES):

@@ -44,8 +44,9 @@ class HipFamily:
         else:
             classic = find_clang(settings.clang or settings.cir_clang, install=settings.install)
         cir = open_clang(settings.cir_clang) if settings.cir_clang else classic
-        clangs = {"classic": classic, "cir": cir}
-        self.rig = Rig(settings, clangs, Runner(gpu), HostReference(classic))
+        self.rig = Rig(
+            settings, {"classic": classic, "cir": cir}, Runner(gpu), HostReference(classic)
+        )
 
     @property
     def compiler(self) -> str:

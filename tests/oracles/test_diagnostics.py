@@ -20,7 +20,7 @@ Stack dump:
  #0 0x000055d0c1a2b3c4 llvm::sys::PrintStackTrace(llvm::raw_ostream&, int) (/b/bin/clang+0x3a2b3c4)
  #1 0x00007f5e1e442520 (/lib/libc.so.6+0x42520)
  #2 0x000055d0c2000123 (anonymous namespace)::Emitter::Visit(clang::Expr*) /s/Expr.cpp:12:3
- #3 0x000055d0c2000456 clang::CIRGen::CIRGenFunction::emitStmt(clang::Stmt const*) (/b/bin/clang+0x4)
+ #3 0x000055d0c2000456 clang::CIRGen::CIRGenFunction::emitStmt(clang::Stmt*) (/b/bin/clang+0x4)
 """
 
 

@@ -180,11 +180,11 @@ def alignments(proof: Proof) -> Iterator[Symptom | Doubt]:
 
 def lost_volatile(classic: Machine, cir: Machine) -> Symptom | None:
     """For two runs that match but for what is volatile, so that their guards mean the same."""
-    ours, theirs = _volatile_bits(classic), _volatile_bits(cir)
-    for kind, bits in ours.items():
+    ours, theirs = _volatile_bytes(classic), _volatile_bytes(cir)
+    for kind, count in ours.items():
         # A copy may stand for loads and stores, or they for it.
         others = [other for other in theirs if "copy" in (kind, other) and other != kind]
-        if bits > theirs[kind] and all(theirs[other] <= ours[other] for other in others):
+        if count > theirs[kind] and all(theirs[other] <= ours[other] for other in others):
             kept = {(guard.level, access.text) for guard, access in cir.volatiles}
             accesses = [(g.level, a.text) for g, a in classic.volatiles if a.volatile == kind]
             text = next((access for access in accesses if access not in kept), accesses[0])[1]
@@ -196,9 +196,10 @@ def lost_volatile(classic: Machine, cir: Machine) -> Symptom | None:
     return None
 
 
-def _volatile_bits(machine: Machine) -> dict[str, float]:
+def _volatile_bytes(machine: Machine) -> dict[str, float]:
     """Weighed by their guards, since one path may share a block that the other repeats."""
     totals = {"load": 0.0, "store": 0.0, "copy": 0.0}
     for guard, access in machine.volatiles:
-        totals[access.volatile] += access.bits * likelihood(guard)
+        # An access of 13 bits touches the same bytes as one of 16.
+        totals[access.volatile] += (access.bits + 7) // 8 * likelihood(guard)
     return totals

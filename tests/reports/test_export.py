@@ -15,6 +15,7 @@ from support import faults
 from support.faults import Fault, faulty_clang
 from support.findings import finding
 from support.hip_stand_in import StandIn
+from support.system_tools import cxx
 
 SOURCE = """\
 typedef float float4 __attribute__((ext_vector_type(4)));
@@ -193,7 +194,7 @@ def test_the_host_program_shows_the_miscompile(miscompile, clang, tmp_path, monk
     for name, value in stand_in.plan().items():
         monkeypatch.setenv(name, value)
     # The stand-in calls into Python, so the program is loaded as a library.
-    build = ["c++", "-shared", "-fPIC", "-I", Path(__file__).with_name("include"), "host.cpp"]
+    build = [cxx(), "-shared", "-fPIC", "-I", Path(__file__).with_name("include"), "host.cpp"]
     build += [tmp_path / "lib" / "libamdhip64.so", "-o", "host.so"]
     subprocess.run(build, cwd=folder, check=True)
     host = [sys.executable, "-c", "import ctypes; exit(ctypes.CDLL('./host.so').main())"]

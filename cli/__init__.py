@@ -3,6 +3,7 @@
 Commands import their jobs only when they run, which keeps `--help` quick.
 """
 
+import io
 import json
 import os
 import sys
@@ -15,6 +16,8 @@ CANNOT = 2
 def main() -> None:
     # lowerdiff has a process for each core, and no use for threads in numpy.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     from .app import app
 
     arguments = sys.argv[1:]
@@ -22,7 +25,7 @@ def main() -> None:
     split = arguments.index("--") if "--" in arguments else len(arguments)
     try:
         app(arguments[:split], prog_name="lowerdiff", obj=arguments[split + 1 :])
-    except (LowerdiffError, OSError) as error:
+    except (LowerdiffError, OSError, UnicodeError) as error:
         print(f"lowerdiff: {error}", file=sys.stderr)
         if "--json" in arguments[:split]:
             print(json.dumps({"error": str(error)}))

@@ -13,6 +13,7 @@ import typer
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
+from ..corpus.files import storable
 from ..corpus.known import KnownIssues
 from ..corpus.runs import Run
 from ..corpus.store import Store
@@ -25,7 +26,7 @@ LOG_INTERVAL = 60
 
 
 def command_line() -> str:
-    return shlex.join(["lowerdiff", *sys.argv[1:]])
+    return storable(shlex.join(["lowerdiff", *sys.argv[1:]]))
 
 
 def console(*, stderr: bool) -> Console:

@@ -102,6 +102,7 @@ def check(
     json: o.Json = False,
 ) -> None:
     """Put your own sources through the oracles, at -O2 unless FLAGS say otherwise."""
+    from ..corpus.files import storable
     from ..corpus.known import read_known
     from ..fuzz.check import Checked, check_files
     from . import display
@@ -110,7 +111,7 @@ def check(
     screen = display.console(stderr=json)
 
     def report(path: Path, checked: Checked) -> None:
-        screen.print(f"{path}: {checked.outcome}", soft_wrap=True)
+        screen.print(f"{storable(path)}: {checked.outcome}", soft_wrap=True)
 
     log = check_files(
         o.settings(context),

@@ -43,6 +43,11 @@ def read_text(path: Path) -> str:
         return file.read()
 
 
+def storable(name: object) -> str:
+    """A path or a command line as text, whatever bytes the system has in it."""
+    return os.fsencode(str(name)).decode(errors="replace")
+
+
 def decode(text: str, kind: type[T], path: Path) -> T:
     try:
         return msgspec.json.decode(text, type=kind)

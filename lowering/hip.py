@@ -46,7 +46,7 @@ class HipPath:
     def front_end(self, source: str, *, symbolise: bool = False) -> str | Finished:
         """The source's IR, or the call that failed."""
         with scratch() as folder:
-            (folder / "repro.hip").write_text(source)
+            (folder / "repro.hip").write_text(source, "utf-8")
             command = self._front_end_command(self.clang.path, qualifier_macros(source))
             done = run_tool(
                 [*command, *_QUIET, *_TERSE],
@@ -54,12 +54,12 @@ class HipPath:
                 environment=_SYMBOLISED if symbolise else {},
             )
             output = folder / f"{self.side}.ll"
-            return output.read_text(errors="replace") if done.ok and output.exists() else done
+            return output.read_text("utf-8", "replace") if done.ok and output.exists() else done
 
     def back_end(self, ir: str, *, symbolise: bool = False) -> bytes | Finished:
         """The IR's code object, or the call that failed."""
         with scratch() as folder:
-            (folder / f"{self.side}.ll").write_text(ir)
+            (folder / f"{self.side}.ll").write_text(ir, "utf-8")
             compile_, link = self._back_end_commands(self.clang.path, self.clang.tool("ld.lld"))
             for command in ([*compile_, *_QUIET], [*link, "--threads=1"]):
                 done = run_tool(command, cwd=folder, environment=_SYMBOLISED if symbolise else {})
@@ -71,7 +71,7 @@ class HipPath:
     def inline_includes(self, source: str) -> str:
         """The source with its headers' text. Unchanged if one is missing: a compile says so."""
         with scratch() as folder:
-            (folder / "repro.hip").write_text(source)
+            (folder / "repro.hip").write_text(source, "utf-8")
             rewrite = ("-E", "-P", "-frewrite-includes", str(folder / "repro.hip"))
             done = run_tool([self.clang.path, *self.driver_flags(), *_QUIET, *rewrite, "-o", "-"])
         return done.stdout if done.ok else source

@@ -99,8 +99,12 @@ def run_tool(
     group = _guard.group()
     settings = {"LLVM_DISABLE_SYMBOLIZATION": "1", "TMPDIR": _guard.folder, **environment}
     with (
-        tempfile.TemporaryFile("w+", errors="replace", dir=_guard.folder) as stdout,
-        tempfile.TemporaryFile("w+", errors="replace", dir=_guard.folder) as stderr,
+        tempfile.TemporaryFile(
+            "w+", encoding="utf-8", errors="replace", dir=_guard.folder
+        ) as stdout,
+        tempfile.TemporaryFile(
+            "w+", encoding="utf-8", errors="replace", dir=_guard.folder
+        ) as stderr,
     ):
         try:
             tool = subprocess.Popen(

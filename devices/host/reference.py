@@ -105,7 +105,7 @@ class HostReference:
         """As the device compile sees the source, with its macros and its target's."""
         flags = HipPath("classic", self.clang, case.target, case.flags).driver_flags()
         with scratch() as folder:
-            (folder / "repro.hip").write_text(case.source)
+            (folder / "repro.hip").write_text(case.source, "utf-8")
             options = [*flags, *qualifier_macros(case.source), "-E", "-P"]
             done = run_tool([self.clang.path, *options, "repro.hip", "-o", "-"], cwd=folder)
         if not done.ok:
@@ -126,7 +126,7 @@ class HostReference:
     ) -> Program | Failed[str]:
         with scratch() as folder:
             objects = [folder / "cases.o", folder / "runtime.o"]
-            (folder / "cases.cpp").write_text(with_prelude(source))
+            (folder / "cases.cpp").write_text(with_prelude(source), "utf-8")
             options = [*_COMMON_FLAGS, *_CASE_FLAGS, *flags]
             done = run_tool([self.clang.path, *options, "cases.cpp"], cwd=folder)
             if not done.ok:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...corpus.case import Case
+from ...corpus.files import storable
 from ...lowering import lit
 from ...lowering.clang import Clang
 from ...lowering.flags import check_target, joined, names_includes
@@ -39,7 +40,7 @@ def read_cases(
                 text = HipPath("classic", clang, check_target(target), search).inline_includes(
                     source
                 )
-            origin = str(path or "")
+            origin = storable(path or "")
             cases.append(
                 Case(
                     family="hip",

@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ...corpus.case import Case
+from ...corpus.files import storable
 from ...corpus.verdict import Symptom, Verdict
 from ...devices.vulkan import Vulkan
 from ...lowering.spirv.toolchain import find_mlir, find_validator
@@ -49,7 +50,7 @@ class SpirvFamily:
         return to_case(program)
 
     def read(self, source: str, path: Path | None, flags: Sequence[str]) -> list[Case]:
-        return read_cases(source, str(path or ""))
+        return read_cases(source, storable(path or ""))
 
     def examine(self, cases: Sequence[Case], focus: Symptom | None = None) -> list[Verdict]:
         return examine(self.rig, cases, focus)

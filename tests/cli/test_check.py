@@ -55,8 +55,10 @@ def test_a_file_as_windows_saves_it_gives_the_same_finding(tmp_path, wrong):
     clean.write_text("// naïve\n" + ADDS_TEXELS)
     saved.parent.mkdir()
     saved.write_text(clean.read_text(), encoding="utf-8-sig", newline="\r\n")
+    ascii_locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     results = [
-        lowerdiff_json("check", path, "--clang", wrong, cwd=tmp_path) for path in (clean, saved)
+        lowerdiff_json("check", path, "--clang", wrong, cwd=tmp_path, **environment)
+        for path, environment in ((clean, {}), (saved, ascii_locale))
     ]
     assert [status for status, _ in results] == [1, 1]
     [first], [second] = (failing(report) for _, report in results)

@@ -26,7 +26,9 @@ from .queries import (
 )
 from .traits import ANY_READ, EXOTIC, NULLABLE, SILENT, Trait, option_traits, qualities_of, trait_of
 
-_PLUMBING = frozenset({"subscript", "address", "dereference", "assignment", "function"})
+_PLUMBING = frozenset({
+    "subscript", "address", "dereference", "assignment", "function", "volatile declaration",
+})  # fmt: skip
 _KEEPS_OR_TESTS = re.compile(
     r"value|\w+ (variable|declaration)|integer (comparison|unary !)|conversion to (bool|.*pointer)"
     r"|if|\?:|&& or \|\||subscript|address|dereference|assignment"

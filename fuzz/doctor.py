@@ -33,7 +33,7 @@ class Diagnosis(Struct):
 def diagnose(settings: Settings) -> Diagnosis:
     hip = settings.family == "hip"
     try:
-        clang = clangs.find_clang(settings.clang or settings.cir_clang, install=False)
+        clang = clangs.find_clang(settings.cir_clang or settings.clang, install=False)
         checks = [Check("clang", True, f"{clang.path}: {clang.version}", hip), *_tools(clang, hip)]
     except LowerdiffError as error:
         clang, checks = None, [Check("clang", False, str(error), hip)]

@@ -23,7 +23,7 @@ class Vulkan:
     def __init__(self, *, gpu: bool = True, install: bool = True) -> None:
         """Without `gpu`, it is lavapipe whatever the machine has."""
         if not find_spec("vulkan"):
-            raise LowerdiffError("running SPIR-V needs an extra: pip install 'lowerdiff[spirv]'")
+            raise LowerdiffError("running SPIR-V needs Vulkan's binding: install the `spirv` extra")
         folder = find_lavapipe(install=install)
         self._worker = Worker(_Service, folder, gpu, environment=_LAVAPIPE_SETTINGS)
 

@@ -42,7 +42,7 @@ class HipFamily:
         if settings.clang and settings.cir_clang:
             classic = open_clang(settings.clang, needs_cir=False)
         else:
-            classic = find_clang(settings.clang or settings.cir_clang, install=settings.install)
+            classic = find_clang(settings.clang, install=settings.install)
         cir = open_clang(settings.cir_clang) if settings.cir_clang else classic
         self.rig = Rig(
             settings, {"classic": classic, "cir": cir}, Runner(gpu), HostReference(classic)

@@ -42,6 +42,13 @@ def test_a_device_function_gets_the_ir_oracle(tmp_path, clang):
     assert failures(examine(family, source)) == [("ir-mismatch", "cir", "ir")]
 
 
+def test_another_build_for_cir_is_not_used_for_classic(tmp_path, clang):
+    wrong = faults.faulty_clang(tmp_path, clang, faults.FADD_TO_FSUB.on_classic())
+    always_wrong = script(tmp_path / "always", f'exec "{wrong}" -fclangir "$@"')
+    family = load_family(Settings(cir_clang=str(always_wrong), device="emulator"))
+    assert failures(examine(family, ADDS_TEXELS)) == [("miscompile", "cir", "run")]
+
+
 def test_the_reference_can_blame_classic(tmp_path, clang):
     wrong = faults.faulty_clang(tmp_path, clang, faults.FADD_TO_FSUB.on_classic())
     classic = script(tmp_path / "classic", f'exec "{wrong}" -fclangir "$@"')

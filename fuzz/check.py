@@ -46,7 +46,7 @@ class Checked(NamedTuple):
             reasons = [*self.tally.unchecked, *self.tally.not_run, "nothing to compare"]
             return f"not checked: {reasons[0]}"
         if self.tally.not_run:
-            return f"no difference in the IR, but not run: {next(iter(self.tally.not_run))}"
+            return f"no difference found in the IR, but not run: {next(iter(self.tally.not_run))}"
         ran = stages.get("executed") or stages.get("identical")
         return "no difference found" if stages.get("ir-unproven") and not ran else "the paths agree"
 

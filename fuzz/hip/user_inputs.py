@@ -28,6 +28,8 @@ _TEXTURE_OBJECT = Shape("record", 80, ((0, Shape("texture", 32)), (48, Shape("sa
 _PATCHED_ELEMENTS = 64
 """Buffers of textures or pointers get this many, and zeros after them."""
 _RESOURCES = 8
+_LARGEST_TARGET = 1 << 20
+"""A pointer to a larger type gets a plain buffer of the usual size."""
 
 
 def _ramp(_: np.random.Generator, count: int, dtype: np.dtype) -> NDArray:
@@ -161,7 +163,9 @@ class _Maker:
             )
             return "sampler", len(self.samplers) - 1
         target = shape.parts[0][1]
-        if not target.size:
+        if target.size > _LARGEST_TARGET:
+            target = Shape("int", 4)
+        elif not target.size:
             # A hipTextureObject_t is a pointer to a type that is never defined.
             target = _TEXTURE_OBJECT if self.use.dimensions else Shape("int", 4)
         buffer = self.block(target, max(self.buffer_size // target.size, 1))

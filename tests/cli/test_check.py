@@ -76,7 +76,7 @@ def test_a_folder_of_lit_tests_is_read_and_never_run(tmp_path, wrong):
     done = lowerdiff("check", suite, "--clang", wrong, cwd=tmp_path)
     assert done.returncode == 0
     assert "broken.hip: not checked: neither path compiles it" in done.stdout
-    assert "load.hip: no difference in the IR, but not run" in done.stdout
+    assert "load.hip: no difference found in the IR, but not run" in done.stdout
     assert "not-a-test" not in done.stdout
     assert not (tmp_path / "ran").exists()
 

@@ -21,7 +21,7 @@ def test_only_the_patches_that_a_run_left_alone_are_undone():
 
 
 def test_arguments_go_to_their_offsets_and_those_of_no_size_nowhere():
-    launch = Launch("kernel", 1, (Block(b"a"), Block(b""), POINTERS))
+    launch = Launch("kernel", 1, (Block(b"a"), Block(b""), POINTERS), (Block(b"target"),))
     assert BINDINGS.pack(launch, layout((0, 1), (4, 0), (4, 17))) == b"a\0\0\0.address!address!"
 
 

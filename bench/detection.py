@@ -4,7 +4,6 @@ Each fault is an edit of classic's IR, so that ClangIR's own faults do not stand
 cases are those of an ordinary run, in batches that start small and grow.
 """
 
-import resource
 import statistics
 import sys
 import tempfile
@@ -21,7 +20,7 @@ from lowerdiff.lowering.clang import find_clang
 from tests.support.faults import Fault, faulty_clang
 
 from .faults import FAULTS
-from .meter import cpu_seconds, print_rows
+from .meter import print_rows, total_cpu_seconds
 
 MOST_CASES = 2048
 QUICK_FAULTS, QUICK_CASES = 6, 256
@@ -41,9 +40,9 @@ def detect(fault: Fault, case_of: Callable[[int], Case], limit: int) -> Detectio
         spent = 0.0
         for seeds in _batches(limit):
             cases = list(map(case_of, seeds))
-            before = _cpu()
+            before = total_cpu_seconds()
             verdicts = family.examine(cases)
-            spent += _cpu() - before
+            spent += total_cpu_seconds() - before
             for seed, verdict in zip(seeds, verdicts, strict=True):
                 if symptom := next(filter(_shows_wrong_code, verdict.symptoms), None):
                     return Detection(seed + 1, spent, symptom)
@@ -61,10 +60,6 @@ def _batches(limit: int) -> Iterator[range]:
         size = min(max(start, 16), 64)
         yield range(start, min(start + size, limit))
         start += size
-
-
-def _cpu() -> float:
-    return cpu_seconds() + cpu_seconds(resource.RUSAGE_SELF)
 
 
 def _row(fault: Fault, found: Detection) -> tuple[str, str]:

@@ -6,7 +6,6 @@
 
 import itertools
 import sys
-import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -29,7 +28,7 @@ from lowerdiff.lowering.hip_batch import Batch
 from lowerdiff.oracles.outputs import difference
 from lowerdiff.oracles.run import PATIENCE
 
-from .meter import cpu_seconds, print_rows
+from .meter import print_rows, total_cpu_seconds
 
 TARGETS = ("gfx1030", "gfx1100", "gfx1200")
 EMULATOR = Emulator(PATIENCE * DEFAULT_BUDGET)
@@ -94,13 +93,13 @@ def _cost(count: int) -> list[tuple[str, str]]:
         # Isolating a member that fails would swell the cost of compiling, and flatter the ratio.
         for side in SIDES:
             cases = [cases[at] for members, _ in _compile(cases, side) for at in members]
-        start = _spent()
+        start = total_cpu_seconds()
         products = [product for side in SIDES for product in _compile(cases, side)]
-        compiled = _spent()
+        compiled = total_cpu_seconds()
         for members, image in products:
             _emulate(cases, members, image)
         compiling += compiled - start
-        emulating += _spent() - compiled
+        emulating += total_cpu_seconds() - compiled
         kernels += len(cases)
     return [
         (
@@ -110,10 +109,6 @@ def _cost(count: int) -> list[tuple[str, str]]:
         ("disassembling, decoding and running both", f"{1000 * emulating / kernels:.1f} ms"),
         ("emulation as a share of compiling", f"{emulating / compiling:.0%}"),
     ]
-
-
-def _spent() -> float:
-    return time.process_time() + cpu_seconds()
 
 
 def _batches(first_seed: int, count: int, target: str, level: str) -> Iterator[list[Case]]:

@@ -24,6 +24,11 @@ def cpu_seconds(who: int = resource.RUSAGE_CHILDREN) -> float:
     return usage.ru_utime + usage.ru_stime
 
 
+def total_cpu_seconds() -> float:
+    """Of this process, and of the children that it has waited for."""
+    return cpu_seconds(resource.RUSAGE_SELF) + cpu_seconds()
+
+
 def cost(*command: str | Path, cwd: Path | None = None) -> Cost:
     # An orphan's time would otherwise go to init, and be missing from the figure.
     ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)

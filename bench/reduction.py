@@ -5,7 +5,6 @@ The findings are the first real ones of a run, and one for each of a sample of i
 
 import os
 import re
-import resource
 import shlex
 import shutil
 import signal
@@ -31,7 +30,7 @@ from lowerdiff.lowering.hip import SIDES, HipPath
 from tests.support.faults import faulty_clang
 
 from .faults import FAULTS
-from .meter import cpu_seconds, print_rows
+from .meter import print_rows, total_cpu_seconds
 
 COLUMNS = 100
 BATCH = 64
@@ -90,15 +89,11 @@ def _reductions(
                     continue
                 if symptom.kind != "miscompile":
                     seen.add(symptom.key)
-                before = _cpu()
+                before = total_cpu_seconds()
                 finding = reduce_finding(family, program, symptom)
                 if finding and finding.id not in seen:
                     seen.add(finding.id)
-                    yield Reduction(case, finding, _cpu() - before)
-
-
-def _cpu() -> float:
-    return cpu_seconds() + cpu_seconds(resource.RUSAGE_SELF)
+                    yield Reduction(case, finding, total_cpu_seconds() - before)
 
 
 def _lines(source: str) -> int:

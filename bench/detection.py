@@ -73,7 +73,7 @@ def measure(quick: bool) -> list[tuple[str, str]]:
     faults, limit = (FAULTS[:QUICK_FAULTS], QUICK_CASES) if quick else (FAULTS, MOST_CASES)
     detections = [detect(fault, case_of, limit) for fault in faults]
     caught = [found.cases for found in detections if found.symptom]
-    rows = list(map(_row, faults, detections))
+    rows = list(map(_row, faults, detections, strict=True))
     rows.append((f"faults caught within {limit} cases", f"{len(caught)} of {len(faults)}"))
     if caught:
         rows.append(

@@ -56,7 +56,7 @@ FindingFolder = Annotated[Path, Argument(metavar="FINDING", help="A finding's fo
 MAX_SEED = (1 << 31) - 1
 
 
-def settings(context: typer.Context) -> "Settings":
+def settings(context: typer.Context) -> Settings:
     """A command's options of the same names as the fields of the settings."""
     from ..fuzz.settings import Settings
 

@@ -7,13 +7,10 @@ import secrets
 import stat
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
 from .errors import LowerdiffError
-
-T = TypeVar("T")
 
 FORMAT = 1
 """The version of every stored record."""
@@ -48,14 +45,14 @@ def storable(name: object) -> str:
     return os.fsencode(str(name)).decode(errors="replace")
 
 
-def decode(text: str, kind: type[T], path: Path) -> T:
+def decode[T](text: str, kind: type[T], path: Path) -> T:
     try:
         return msgspec.json.decode(text, type=kind)
     except (msgspec.DecodeError, RecursionError) as error:
         raise LowerdiffError(f"{path} is damaged: {error}") from error
 
 
-def decode_versioned(text: str, kind: type[T], path: Path) -> T:
+def decode_versioned[T](text: str, kind: type[T], path: Path) -> T:
     version = decode(text, _Versioned, path).format
     if version > FORMAT:
         raise NewerFormatError(

@@ -36,7 +36,7 @@ class Store:
                 raise LowerdiffError(f"{folder} is a link, and lowerdiff follows none in there")
 
     @classmethod
-    def create(cls, root: Path) -> "Store":
+    def create(cls, root: Path) -> Store:
         """Open a folder to write to, and fail now if that cannot be done."""
         store = cls(root)
         with writing(root):
@@ -47,7 +47,7 @@ class Store:
         return store
 
     @classmethod
-    def open(cls, root: Path) -> "Store":
+    def open(cls, root: Path) -> Store:
         """Open an output folder that is there already. Nothing is written."""
         store = cls(root)
         if not (os.path.isdir(store.findings) or os.path.isdir(store.runs)):  # noqa: PTH112

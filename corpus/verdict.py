@@ -83,7 +83,7 @@ class Tally(Struct):
     def leave_unchecked(self, reason: str) -> None:
         self.unchecked[reason] = self.unchecked.get(reason, 0) + 1
 
-    def add(self, other: "Tally") -> None:
+    def add(self, other: Tally) -> None:
         for name in self.__struct_fields__:
             totals = getattr(self, name)
             for key, count in getattr(other, name).items():

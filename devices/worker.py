@@ -18,12 +18,9 @@ from collections.abc import Callable, Mapping
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from multiprocessing.util import Finalize
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from ..corpus.errors import LowerdiffError
-
-Service = TypeVar("Service")
-Answer = TypeVar("Answer")
 
 _START_SECONDS = 120
 _STOP_SECONDS = 3
@@ -38,7 +35,7 @@ class WorkerLost(Exception):
         self.hung = hung
 
 
-class Worker(Generic[Service]):
+class Worker[Service]:
     """Starts on the first call. It ends on `close`, on collection, or with this process."""
 
     def __init__(
@@ -49,7 +46,9 @@ class Worker(Generic[Service]):
         self._process: _Process | None = None
         self._lock = threading.RLock()
 
-    def call(self, method: Callable[..., Answer], *arguments: Any, seconds: float | None) -> Answer:
+    def call[Answer](
+        self, method: Callable[..., Answer], *arguments: Any, seconds: float | None
+    ) -> Answer:
         """The answer or error of `method(service, *arguments)`, within that time on the clock."""
         with self._lock:
             if self._process is None or not self._process.usable():
@@ -124,7 +123,7 @@ class _Process:
             if not self._connection.poll(seconds):
                 raise WorkerLost(f"no answer in {seconds:g} s", hung=True)
             error, answer = self._connection.recv()
-        except (EOFError, ConnectionError):
+        except EOFError, ConnectionError:
             reason = self._cause_of_death()
             self.stop()
             raise WorkerLost(reason, hung=False) from None
@@ -145,7 +144,7 @@ class _Process:
         return f"{cause}: {last_line}" if last_line else f"{cause}"
 
 
-def _stop(child: "subprocess.Popen[bytes]", connection: Connection, *files: Any) -> None:
+def _stop(child: subprocess.Popen[bytes], connection: Connection, *files: Any) -> None:
     # A worker that leaves by itself reaps any workers of its own, so their CPU time is counted.
     connection.close()
     with contextlib.suppress(subprocess.TimeoutExpired):

@@ -28,7 +28,7 @@ __all__ = [
     "read_finding",
 ]
 
-sessions: list[Callable[[], "Checker"]] = []
+sessions: list[Callable[[], Checker]] = []
 """For each pytest session under way, innermost last, what gives its checker."""
 
 _MODULES = {

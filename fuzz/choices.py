@@ -3,9 +3,6 @@
 import random
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
 class Choices(ABC):
@@ -18,7 +15,7 @@ class Choices(ABC):
     def between(self, low: int, high: int) -> int:
         return low + self.below(high - low + 1)
 
-    def pick(self, options: Sequence[T]) -> T:
+    def pick[T](self, options: Sequence[T]) -> T:
         return options[self.below(len(options))]
 
 

@@ -12,7 +12,6 @@ from importlib.metadata import version
 from typing import Any
 
 from ..corpus.errors import LowerdiffError
-from .executors import Result
 from .family import load_family
 from .settings import Settings
 
@@ -55,7 +54,7 @@ class DaskExecutor:
     def slots(self) -> int:
         return min(max(1, sum(self._usable.values())), MOST_TASKS)
 
-    def submit(self, task: Callable[..., Result], *arguments: Any) -> Future[Result]:
+    def submit[Result](self, task: Callable[..., Result], *arguments: Any) -> Future[Result]:
         return self._threads.submit(self._call, task, arguments)
 
     def close(self) -> None:
@@ -63,7 +62,7 @@ class DaskExecutor:
         self._threads.shutdown(cancel_futures=True)
         self._client.close()
 
-    def _call(self, task: Callable[..., Result], arguments: Sequence[Any]) -> Result:
+    def _call[Result](self, task: Callable[..., Result], arguments: Sequence[Any]) -> Result:
         """A task is bound to the workers that we accept, so it is sent again if they all go."""
         while True:
             bound = self._await_workers()

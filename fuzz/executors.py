@@ -7,11 +7,9 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from ..devices.worker import Worker, WorkerLost
-
-Result = TypeVar("Result")
 
 ATTEMPTS = 3
 """A task is given up once this many workers have died on it."""
@@ -25,7 +23,7 @@ class Executor(Protocol):
         """How many tasks can run at once."""
         ...
 
-    def submit(self, task: Callable[..., Result], *arguments: Any) -> Future[Result]: ...
+    def submit[Result](self, task: Callable[..., Result], *arguments: Any) -> Future[Result]: ...
 
     def close(self) -> None:
         """Abandon whatever still runs."""
@@ -44,7 +42,7 @@ class LocalExecutor:
         self._retirements: dict[int, float] = {}
         self._closed = False
 
-    def submit(self, task: Callable[..., Result], *arguments: Any) -> Future[Result]:
+    def submit[Result](self, task: Callable[..., Result], *arguments: Any) -> Future[Result]:
         return self._threads.submit(self._call, task, arguments, ATTEMPTS)
 
     def close(self) -> None:
@@ -66,7 +64,9 @@ class LocalExecutor:
         self._workers[thread].close()
         return self._workers[thread]
 
-    def _call(self, task: Callable[..., Result], arguments: Sequence[Any], attempts: int) -> Result:
+    def _call[Result](
+        self, task: Callable[..., Result], arguments: Sequence[Any], attempts: int
+    ) -> Result:
         worker = self._own_worker()
         try:
             return worker.call(_perform, task, arguments, seconds=None)
@@ -76,7 +76,7 @@ class LocalExecutor:
         return self._call(task, arguments, attempts - 1)
 
 
-def map_tasks(
+def map_tasks[Result](
     task: Callable[..., Result], calls: Sequence[Sequence[Any]], jobs: int
 ) -> Iterator[Result]:
     """The result of each call, in order. Workers start only where they pay for themselves."""
@@ -95,5 +95,5 @@ def _tune_collector() -> None:
     gc.set_threshold(100_000, 20, 20)
 
 
-def _perform(_: object, task: Callable[..., Result], arguments: Sequence[Any]) -> Result:
+def _perform[Result](_: object, task: Callable[..., Result], arguments: Sequence[Any]) -> Result:
     return task(*arguments)

@@ -8,17 +8,15 @@ from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from ..corpus.case import Case
 from ..corpus.verdict import Symptom, Verdict
 from .reduction.shrinker import Shrinker
 from .settings import Settings
 
-Program = TypeVar("Program")
 
-
-class Family(Protocol[Program]):
+class Family[Program](Protocol):
     @property
     def compiler(self) -> str:
         """The version of what is being tested."""

@@ -49,7 +49,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 @pytest.fixture(scope="session")
-def lowerdiff(pytestconfig: pytest.Config) -> "Checker":
+def lowerdiff(pytestconfig: pytest.Config) -> Checker:
     """Puts sources, examples and findings through lowerdiff's oracles."""
     return _checker(pytestconfig)
 
@@ -82,7 +82,7 @@ def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> Non
         terminalreporter.write_line(used.closing_line)
 
 
-def _session(config: pytest.Config) -> "Session":
+def _session(config: pytest.Config) -> Session:
     if _SESSION not in config.stash:
         from .plugin_session import Session
 
@@ -90,5 +90,5 @@ def _session(config: pytest.Config) -> "Session":
     return config.stash[_SESSION]
 
 
-def _checker(config: pytest.Config) -> "Checker":
+def _checker(config: pytest.Config) -> Checker:
     return _session(config).checker

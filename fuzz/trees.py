@@ -1,7 +1,7 @@
 """Walk and rebuild any family's tree without knowing its nodes."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import astuple
@@ -9,9 +9,6 @@ from msgspec.structs import astuple
 
 class Node(Struct, frozen=True, cache_hash=True, gc=False):
     """Its children are those of its fields that are nodes, or tuples of nodes."""
-
-
-N = TypeVar("N", bound=Node)
 
 
 def children(node: Node) -> list[Any]:
@@ -33,7 +30,7 @@ def walk(root: Node) -> Iterator[Any]:
         pending += reversed(children(node))
 
 
-def map_children(node: N, change: Callable[[Any], Node]) -> N:
+def map_children[N: Node](node: N, change: Callable[[Any], Node]) -> N:
     def changed(value: Any) -> Any:
         if type(value) is tuple:
             return tuple(map(changed, value))

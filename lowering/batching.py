@@ -2,14 +2,10 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
-
-Product = TypeVar("Product")
-Failure = TypeVar("Failure")
 
 
 @dataclass(frozen=True)
-class Failed(Generic[Failure]):
+class Failed[Failure]:
     """What an attempt returns when it makes no product."""
 
     failure: Failure
@@ -17,7 +13,7 @@ class Failed(Generic[Failure]):
     """The members that the tool's output points at, each with its own part of the failure."""
 
 
-def isolate(
+def isolate[Product, Failure](
     members: Sequence[int],
     attempt: Callable[[Sequence[int]], Product | Failed[Failure]],
     *,

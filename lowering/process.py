@@ -53,7 +53,7 @@ class _Guard(threading.local):
 
     owner = 0
     folder = ""
-    shell: "subprocess.Popen[bytes] | None" = None
+    shell: subprocess.Popen[bytes] | None = None
 
     def group(self) -> int:
         if self.owner != os.getpid():
@@ -127,7 +127,7 @@ def run_tool(
     return finished
 
 
-def _wait(tool: "subprocess.Popen[bytes]", seconds: int, memory: int) -> bool:
+def _wait(tool: subprocess.Popen[bytes], seconds: int, memory: int) -> bool:
     """Wait for the tool to end, and say whether it ran out of time."""
     limits = {
         resource.RLIMIT_CPU: seconds,

@@ -22,7 +22,7 @@ class Shape:
 
     kind: Literal["int", "bool", "float", "texture", "sampler", "pointer", "record", "opaque"]
     size: int
-    parts: tuple[tuple[int, "Shape"], ...] = ()
+    parts: tuple[tuple[int, Shape], ...] = ()
     """The members of a record by offset, or the one thing that a pointer points at."""
     repeat: int = 1
     """An array is a record whose only member repeats."""

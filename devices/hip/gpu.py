@@ -68,7 +68,7 @@ class Gpu:
         """Some errors make every later call fail."""
         try:
             self._ask("synchronise", seconds=_RUN_SECONDS)
-        except (HipError, WorkerLost):
+        except HipError, WorkerLost:
             return False
         return True
 
@@ -84,7 +84,7 @@ class Gpu:
         try:
             if self._ask("round_trip", image, seconds=_SET_UP_SECONDS) == texels:
                 return None
-        except (HipError, WorkerLost):
+        except HipError, WorkerLost:
             pass
         kind = f"mipmapped {dimension}" if mipmapped and dimension != "cube" else dimension
         return f"the HIP runtime takes no {kind} image"

@@ -1,7 +1,7 @@
 """The memory that a native run shares with lowerdiff."""
 
 import mmap
-import os
+import tempfile
 from typing import Self
 
 from ...corpus.errors import LowerdiffError
@@ -18,8 +18,9 @@ class Arena:
     """Addresses are those that the native code sees."""
 
     def __init__(self) -> None:
-        self.descriptor = os.memfd_create("lowerdiff-arena")
-        os.ftruncate(self.descriptor, SIZE)
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115 (closed on exit)
+        self._file.truncate(SIZE)
+        self.descriptor = self._file.fileno()
         self._memory = mmap.mmap(self.descriptor, SIZE)
         self._free = ADDRESS + _HEADER_BYTES
 
@@ -28,7 +29,7 @@ class Arena:
 
     def __exit__(self, *_: object) -> None:
         self._memory.close()
-        os.close(self.descriptor)
+        self._file.close()
 
     def reserve(self, size: int) -> int:
         """The address of that many zero bytes."""

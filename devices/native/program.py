@@ -103,7 +103,7 @@ class Program:
 
 
 def _attend(
-    child: "subprocess.Popen[bytes]", channel: socket.socket, on_pause: Callable[[], None]
+    child: subprocess.Popen[bytes], channel: socket.socket, on_pause: Callable[[], None]
 ) -> Outputs:
     channel.settimeout(_CLOCK_SECONDS)
     try:

@@ -13,7 +13,7 @@ class Variable(NamedTuple):
     """Holds the whole variable's value."""
     path: tuple[Value, ...] = ()
 
-    def part(self, index: Value) -> "Variable":
+    def part(self, index: Value) -> Variable:
         return Variable(self.cell, (*self.path, index))
 
     def load(self) -> Value:
@@ -63,7 +63,7 @@ class Stored(NamedTuple):
     type_id: int
     offset: int = 0
 
-    def part(self, index: Value) -> "Stored":
+    def part(self, index: Value) -> Stored:
         type_id, offset = self.layout.member(self.type_id, observed(index))
         return Stored(self.data, self.layout, type_id, self.offset + offset)
 
@@ -83,7 +83,7 @@ class Stored(NamedTuple):
     def _type(self) -> Type:
         return self.layout.module.type(self.type_id)
 
-    def _parts(self) -> Sequence["Stored"]:
+    def _parts(self) -> Sequence[Stored]:
         if not (count := len(members(self._type()))):
             raise Unsupported("a buffer's layout")
         return [self.part(at) for at in range(count)]

@@ -65,9 +65,13 @@ jobs:
         shard: [1, 2, 3, 4]
     runs-on: ubuntu-24.04
     # The managed clang comes from Debian's archive, through the machine's own apt sources.
-    container: ${{ !vars.LLVM_REF && 'python:3.11-bookworm' || '' }}
+    container: ${{ !vars.LLVM_REF && 'python:3.15-bookworm' || '' }}
     steps:
       - uses: actions/checkout@v4
+      - uses: actions/setup-python@v7
+        if: vars.LLVM_REF
+        with:
+          python-version: "3.15"
       - name: Install lowerdiff
         env:
           LOWERDIFF: ${{ vars.LOWERDIFF }}
@@ -103,6 +107,9 @@ jobs:
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v4
+      - uses: actions/setup-python@v7
+        with:
+          python-version: "3.15"
       - name: Install lowerdiff
         env:
           LOWERDIFF: ${{ vars.LOWERDIFF }}

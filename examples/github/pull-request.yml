@@ -32,6 +32,9 @@ jobs:
           mkdir -p base/lib && cp -a build/bin base/ && cp -a build/lib/clang base/lib/
           git checkout --quiet "$GITHUB_SHA"
           ninja -C build "${targets[@]}"
+      - uses: actions/setup-python@v7
+        with:
+          python-version: "3.15"
       - name: Install lowerdiff
         env:
           LOWERDIFF: ${{ vars.LOWERDIFF }}

@@ -126,7 +126,7 @@ class Coordinator:
             self._backlog.finish(task.leads)
         try:
             result = future.result()
-        except (LowerdiffError, OSError):
+        except LowerdiffError, OSError:
             raise
         except Exception as error:
             self._lost(task, error)

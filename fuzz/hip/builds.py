@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Literal, TypeVar
+from typing import Literal
 
 from msgspec import structs
 
@@ -15,8 +15,7 @@ from ...oracles.compile import judge
 from ...oracles.diagnostics import Failure, classify
 
 Stage = Literal["ir", "code"]
-Product = TypeVar("Product")
-Step = Callable[[Batch, Sequence[int]], Product | Failed[Finished]]
+type Step[Product] = Callable[[Batch, Sequence[int]], Product | Failed[Finished]]
 
 
 class Builds:
@@ -26,7 +25,7 @@ class Builds:
         self.refused: dict[int, tuple[Stage, str]] = {}
         """Members that both paths turn down with a diagnostic: where, and classic's."""
 
-    def both(
+    def both[Product](
         self, step: Step[Product], members: Sequence[int], stage: Stage, troubled: Collection[int]
     ) -> Iterator[tuple[Sequence[int], dict[Side, Product]]]:
         """The members that get through the step on both paths, with their two products.
@@ -66,11 +65,13 @@ class Builds:
                     stage, *(self._classified(side, group[0], results[side]) for side in SIDES)
                 )
 
-    def only(self, side: Side, step: Step[Product], members: Sequence[int]) -> dict[int, Failure]:
+    def only[Product](
+        self, side: Side, step: Step[Product], members: Sequence[int]
+    ) -> dict[int, Failure]:
         """The members that fail the step on one path, where many are expected to."""
         return self._failures(side, partial(step, self.batches[side]), members, members)
 
-    def _failures(
+    def _failures[Product](
         self,
         side: Side,
         attempt: Callable[[Sequence[int]], Product | Failed[Finished]],

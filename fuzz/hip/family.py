@@ -1,7 +1,5 @@
 """The HIP family, as the jobs see it."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property

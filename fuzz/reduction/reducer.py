@@ -8,12 +8,12 @@ then merged. A *step* is one candidate, and a round costs `ROUND_STEPS` more.
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Generic, NamedTuple
+from typing import NamedTuple
 
 from ...corpus.case import Case
 from ...corpus.verdict import Kind, Symptom, Verdict
 from ..family import Family
-from .shrinker import Pass, Program
+from .shrinker import Pass
 
 ROUND_STEPS = 10
 ROUND_WIDTH = 48
@@ -28,7 +28,7 @@ _OUT_OF_MEMORY = "out of memory"  # as every LLVM tool words it
 
 
 @dataclass(frozen=True)
-class Witness(Generic[Program]):
+class Witness[Program]:
     """A program, and the symptom as it showed there."""
 
     program: Program
@@ -39,7 +39,7 @@ def shown(verdict: Verdict, wanted: Symptom) -> Symptom | None:
     return next((symptom for symptom in verdict.symptoms if symptom.key == wanted.key), None)
 
 
-def shrink(family: Family[Program], start: Witness[Program]) -> list[Witness[Program]]:
+def shrink[Program](family: Family[Program], start: Witness[Program]) -> list[Witness[Program]]:
     """Each program that the reduction went through, from `start` to the smallest."""
     reducer = _Reducer(family, start)
     reducer.run()
@@ -53,13 +53,13 @@ def _success_steps(symptom: Symptom, spoiling_kinds: frozenset[Kind]) -> int:
     return ROUND_STEPS if symptom.kind in spoiling_kinds else 0
 
 
-class _Candidate(NamedTuple, Generic[Program]):
+class _Candidate[Program](NamedTuple):
     size: tuple[int, ...]
     edit: Hashable
     program: Program
 
 
-class _Reducer(Generic[Program]):
+class _Reducer[Program]:
     def __init__(self, family: Family[Program], start: Witness[Program]) -> None:
         self.family = family
         self.shrinker = family.shrinker

@@ -10,22 +10,20 @@ survive reduction are the ones to blame.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from ...corpus.finding import Cause
 from ...corpus.verdict import Kind, Symptom
 
-Program = TypeVar("Program")
-
-Pass = Callable[[Program, Symptom], Iterable[Hashable]]
+type Pass[Program] = Callable[[Program, Symptom], Iterable[Hashable]]
 """Gets the symptom as this very program showed it, outputs and all. An edit that equals one that
 has lost the symptom is not tried again until all the passes start over."""
 
-Probe = Callable[[Sequence[Program]], list[bool]]
+type Probe[Program] = Callable[[Sequence[Program]], list[bool]]
 """Whether each of some programs shows the symptom. A call costs a round."""
 
 
-class Shrinker(Protocol[Program]):
+class Shrinker[Program](Protocol):
     @property
     def spoiling_kinds(self) -> frozenset[Kind]:
         """The symptoms that stop a whole batch, so that a case with one needs a call to itself."""

@@ -10,7 +10,6 @@ reduced from the cleaned program, so that a frequent fault cannot hide a rare on
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Generic
 
 from msgspec import Struct
 
@@ -20,7 +19,6 @@ from ...corpus.verdict import Kind, Oracle, Symptom, Tally, Verdict
 from ..family import Family
 from .naming import cause_by_signature
 from .reducer import Witness, shown, shrink
-from .shrinker import Program
 
 UNCONFIRMED = "a symptom did not show again outside its batch"
 UNSORTED = "a failing case was not reduced, after others like it had proved to be repeats"
@@ -30,7 +28,7 @@ FRUITLESS_LIMIT = 4
 
 
 @dataclass(frozen=True)
-class Suspect(Generic[Program]):
+class Suspect[Program]:
     program: Program | None
     """None for a hand-written case."""
     case: Case
@@ -45,7 +43,7 @@ class Stored(Struct, frozen=True):
     cause: Cause
 
     @classmethod
-    def of(cls, finding: Finding) -> "Stored":
+    def of(cls, finding: Finding) -> Stored:
         return cls(finding.id, finding.symptom.key, finding.cause)
 
 
@@ -56,7 +54,7 @@ class Sighting(Struct, frozen=True):
     """None for a repeat."""
 
 
-def triage(
+def triage[Program](
     family: Family[Program],
     suspects: Iterable[Suspect[Program]],
     stored: Iterable[Stored],
@@ -72,7 +70,9 @@ def triage(
     return sorter.sightings
 
 
-def reduce_finding(family: Family[Program], program: Program, symptom: Symptom) -> Finding | None:
+def reduce_finding[Program](
+    family: Family[Program], program: Program, symptom: Symptom
+) -> Finding | None:
     """The smallest confirmed finding, or None if the program does not show the symptom."""
 
     def fails(programs: Sequence[Program]) -> list[bool]:
@@ -95,7 +95,7 @@ def reduce_finding(family: Family[Program], program: Program, symptom: Symptom) 
     return None
 
 
-def unreduced_finding(
+def unreduced_finding[Program](
     family: Family[Program], case: Case, symptom: Symptom, verdict: Verdict
 ) -> Finding:
     """For a symptom of a case that was examined alone."""
@@ -103,7 +103,7 @@ def unreduced_finding(
     return _finding(family, case, symptom, cause, verdict, reduced=False)
 
 
-def _finding(
+def _finding[Program](
     family: Family[Program],
     case: Case,
     symptom: Symptom,
@@ -125,7 +125,7 @@ def _finding(
     )
 
 
-class _Sorter(Generic[Program]):
+class _Sorter[Program]:
     def __init__(
         self, family: Family[Program], stored: Iterable[Stored], tally: Tally, reduce: bool
     ) -> None:

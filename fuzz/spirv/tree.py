@@ -25,7 +25,7 @@ class Expr(Node, frozen=True, cache_hash=True):
 
     op: str
     type: Type
-    args: tuple["Expr", ...] = ()
+    args: tuple[Expr, ...] = ()
     data: Hashable = None
 
 
@@ -44,7 +44,7 @@ class Jump(Node, frozen=True, cache_hash=True):
 class Arm(Node, frozen=True, cache_hash=True):
     bindings: tuple[Let, ...] = ()
     """Worked out in the header, and passed as block arguments."""
-    body: "Body" = ()
+    body: Body = ()
     values: tuple[Expr, ...] = ()
     """One for each of the selection's results."""
     returns: Expr | None = None
@@ -55,7 +55,7 @@ class Arm(Node, frozen=True, cache_hash=True):
 class Selection(Node, frozen=True, cache_hash=True):
     """On a bool, the arms are for true and false. On an int, the default and then each case."""
 
-    header: "Body"
+    header: Body
     selector: Expr
     arms: tuple[Arm, ...]
     results: tuple[Expr, ...] = ()
@@ -77,7 +77,7 @@ class Loop(Node, frozen=True, cache_hash=True):
     counter: str
     trips: Expr
     carried: tuple[Carried, ...]
-    body: "Body"
+    body: Body
     tested_last: bool = False
     merge_arguments: bool = False
     """Whether what it yields goes through arguments of the merge block."""

@@ -8,7 +8,7 @@ from .syntax import UnreadableError
 
 class Loop(NamedTuple):
     header: str
-    steps: "list[str | Loop]"
+    steps: list[str | Loop]
     """Its blocks and inner loops, from the header on."""
 
 

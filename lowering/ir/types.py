@@ -4,14 +4,13 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Literal, TypeVar
+from typing import Literal
 
 from .syntax import UnreadableError, bracketed, split_list
 
 NAMED_TYPE = r'%(?:"[^"]*"|(?:struct|class|union)\.[-\w.$]+)'
 MAX_BYTES = 1 << 20
 
-Read = TypeVar("Read")
 
 _CACHED_TEXTS = 1 << 14
 _NAMED = re.compile(NAMED_TYPE)
@@ -33,17 +32,17 @@ class Type:
     size: int
     """Bytes from one to the next in an array."""
     align: int
-    members: tuple["Type", ...] = ()
+    members: tuple[Type, ...] = ()
     """The fields, or the one element type."""
     offsets: tuple[int, ...] = ()
     count: int = 1
     space: int = 0
 
     @property
-    def lane(self) -> "Type":
+    def lane(self) -> Type:
         return self.members[0] if self.kind == "vector" else self
 
-    def member(self, index: int) -> tuple[int, "Type"]:
+    def member(self, index: int) -> tuple[int, Type]:
         """The offset in bits and the type of a field, an element or a lane."""
         if self.kind == "struct":
             return 8 * self.offsets[index], self.members[index]
@@ -140,7 +139,7 @@ class Types:
 _NONE_NAMED = Types({})
 
 
-def cached_reader(read: Callable[[str, Types], Read]) -> Callable[[str, Types], Read]:
+def cached_reader[Read](read: Callable[[str, Types], Read]) -> Callable[[str, Types], Read]:
     """Remember what is read from text that names no type, and so means the same in any module."""
     anywhere = lru_cache(maxsize=_CACHED_TEXTS)(lambda text: read(text, _NONE_NAMED))
 

@@ -34,7 +34,7 @@ class Matrix(Struct, frozen=True, cache_hash=True):
 
 
 class Array(Struct, frozen=True, cache_hash=True):
-    element: "Type"
+    element: Type
     count: int
     """0 for an array whose length is the buffer's."""
 
@@ -43,14 +43,14 @@ class Array(Struct, frozen=True, cache_hash=True):
 
 
 class Record(Struct, frozen=True, cache_hash=True):
-    fields: tuple["Type", ...]
+    fields: tuple[Type, ...]
 
     def __str__(self) -> str:
         return f"!spirv.struct<({', '.join(map(str, self.fields))})>"
 
 
 class Pointer(Struct, frozen=True, cache_hash=True):
-    target: "Type"
+    target: Type
     storage: str = "Function"
 
     def __str__(self) -> str:
@@ -71,7 +71,7 @@ class Texture(Struct, frozen=True, cache_hash=True):
 
 
 class Sampled(Struct, frozen=True, cache_hash=True):
-    image: "Type"
+    image: Type
 
     def __str__(self) -> str:
         return f"!spirv.sampled_image<{self.image}>"

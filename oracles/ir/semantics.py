@@ -1,7 +1,5 @@
 """What instructions do. Each step gets the machine, what its reader worked out, and terms."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from ...lowering.ir.types import MAX_BYTES, Type

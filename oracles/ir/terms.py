@@ -34,7 +34,7 @@ class Constant(Struct, frozen=True, gc=False):
     value: int
     kind: ClassVar[str] = "constant"
     head: ClassVar[Any] = None
-    parts: ClassVar[tuple["Term", ...]] = ()
+    parts: ClassVar[tuple[Term, ...]] = ()
     level: ClassVar[int] = LEAF
     literal: ClassVar[bool] = True
 
@@ -47,7 +47,7 @@ class Undefined(Struct, frozen=True, gc=False):
     bits: int
     kind: ClassVar[str] = "undefined"
     head: ClassVar[Any] = None
-    parts: ClassVar[tuple["Term", ...]] = ()
+    parts: ClassVar[tuple[Term, ...]] = ()
     level: ClassVar[int] = LEAF
     literal: ClassVar[bool] = False
 
@@ -56,7 +56,7 @@ class Node(Struct, eq=False, gc=False):
     kind: str
     bits: int
     head: Any
-    parts: tuple["Term", ...]
+    parts: tuple[Term, ...]
     level: int = LEAF
     literal: bool = False
     """A choice among constants alone."""

@@ -38,7 +38,7 @@ class Fault:
     """For `sed -E`, over unoptimised IR."""
     classic: bool = False
 
-    def on_classic(self) -> "Fault":
+    def on_classic(self) -> Fault:
         """The same edit of classic's IR, so that none of ClangIR's own faults show beside it."""
         return replace(self, classic=True)
 

@@ -36,7 +36,7 @@ def flush(a: Array) -> Array:
 def fused(a: Array, b: Array, c: Array) -> Array:
     """a * b + c as a double, such that rounding it to the sources' type is the only rounding."""
     if a.itemsize == 8:
-        return np.array(list(map(_fma, a.tolist(), b.tolist(), c.tolist())))
+        return np.array(list(map(_fma, a.tolist(), b.tolist(), c.tolist(), strict=True)))
     product, addend = a.astype(np.float64) * b, c.astype(np.float64)
     total = product + addend
     # What the sum lost, by Knuth's two-sum, moves it off any tie that it was rounded on to.

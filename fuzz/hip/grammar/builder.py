@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from ....lowering.catalog import BUILTINS, Builtin
 from ...choices import Choices
@@ -12,10 +12,7 @@ from ..tree.types import Qualifier, Type
 from ..tree.values import simplest
 from .scope import UNLIMITED, Scope
 
-N = TypeVar("N", bound=Node)
 StatementRule = Callable[["Builder"], Statement | None]
-E = TypeVar("E", bound=Callable[..., Expression | None])
-S = TypeVar("S", bound=StatementRule)
 
 NUMBERS = ("integer", "float", "vector")
 RECORDS = ("struct", "union", "class")
@@ -31,7 +28,7 @@ _BRANCHES: dict[str, Rules] = defaultdict(list)
 _STATEMENTS: dict[str, Rules] = defaultdict(list)
 
 
-def expression_rule(
+def expression_rule[E: Callable[..., Expression | None]](
     families: Collection[str], weight: int, feature: str = "", *, leaf: bool = False
 ) -> Callable[[E], E]:
     """The rule takes the builder, the type wanted, and how much deeper its operands may nest."""
@@ -44,7 +41,7 @@ def expression_rule(
     return register
 
 
-def statement_rule(weight: int, feature: str = "") -> Callable[[S], S]:
+def statement_rule[S: StatementRule](weight: int, feature: str = "") -> Callable[[S], S]:
     def register(rule: S) -> S:
         _STATEMENTS[""] += [(feature, rule)] * weight
         return rule
@@ -129,7 +126,7 @@ class Builder:
         fitting = [type for type in self.types if type.family in families]
         return self.pick(fitting) if fitting else None
 
-    def vet(self, node: N) -> N:
+    def vet[N: Node](self, node: N) -> N:
         """Let a node through, unless the compiler is known to fail on it."""
         limits = self.limits
         if limits.troubled and (trait := node.trait) in limits.troubled:
@@ -176,7 +173,7 @@ class Builder:
     def statement(self) -> Statement | None:
         return self.sequenced(lambda: self._first(self._statements[""]))
 
-    def sequenced(self, make: Callable[[], N | None]) -> N | None:
+    def sequenced[N: Node](self, make: Callable[[], N | None]) -> N | None:
         """Make one statement, which starts afresh as to what it has named and changed."""
         scope = self.scope
         named, locked, horizon = scope.named, scope.locked, scope.horizon

@@ -7,7 +7,7 @@ lane number, reaches it as extra parameters, so any node is valid in any functio
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 from ..tree.nodes import Node, Variable
 from ..tree.types import VOID, Type
@@ -47,11 +47,10 @@ class Frame:
 
 
 Render = Callable[["Unit", Any], Any]
-R = TypeVar("R", bound=Render)
 _RENDERERS: dict[type[Node], Render] = {}
 
 
-def prints(sort: type[Node]) -> Callable[[R], R]:
+def prints[R: Render](sort: type[Node]) -> Callable[[R], R]:
     """Register how a node prints: as text, or for a statement as a list of lines."""
 
     def register(render: R) -> R:

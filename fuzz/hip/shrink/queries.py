@@ -2,14 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from typing import TypeVar
 
 from ...trees import children, walk
 from ..tree import nodes
 from ..tree.nodes import Body, Expression, Node, Place, Statement, Variable
 from ..tree.types import Pointer, Type, Vector
-
-N = TypeVar("N", bound=Node)
 
 
 @lru_cache(maxsize=256)
@@ -18,7 +15,7 @@ def distinct(root: Node) -> tuple[Node, ...]:
     return tuple(dict.fromkeys(walk(root)))
 
 
-def every(sort: type[N], root: Node) -> list[N]:
+def every[N: Node](sort: type[N], root: Node) -> list[N]:
     return [node for node in distinct(root) if isinstance(node, sort)]
 
 

@@ -151,7 +151,7 @@ def _construct(new: Construct, old: Construct) -> Node:
     if isinstance(old.type, Record) and isinstance(new.type, Record):
         given = dict(zip((field.name for field in old.type.fields), items, strict=False))
         items = [given.get(f.name) or simplest(f.type) for f in new.type.initialised if items]
-    return Construct(new.type, tuple(map(_fit, items, wanted)))
+    return Construct(new.type, tuple(map(_fit, items, wanted, strict=False)))
 
 
 @_mend.register

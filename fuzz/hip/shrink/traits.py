@@ -62,7 +62,7 @@ class Trait(NamedTuple):
     qualities: frozenset[str] = frozenset()
 
     @classmethod
-    def parse(cls, text: str) -> "Trait":
+    def parse(cls, text: str) -> Trait:
         construct, _, qualities = text.removesuffix("]").partition(" [")
         return cls(construct, frozenset(filter(None, qualities.split(", "))))
 
@@ -70,7 +70,7 @@ class Trait(NamedTuple):
         qualities = ", ".join(sorted(self.qualities))
         return f"{self.construct} [{qualities}]" if qualities else self.construct
 
-    def covers(self, other: "Trait") -> bool:
+    def covers(self, other: Trait) -> bool:
         constructs = other.construct, _UPDATE.sub("assignment", other.construct), "value"
         if other.construct.startswith(("image load", "image sample", "image gather")):
             constructs += (ANY_READ,)

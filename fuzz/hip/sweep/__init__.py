@@ -20,7 +20,7 @@ class Part(NamedTuple):
     """A share of the work that one process can do alone."""
 
     name: str
-    run: Callable[["HipFamily"], Checked]
+    run: Callable[[HipFamily], Checked]
 
 
 def parts(settings: Settings) -> list[Part]:

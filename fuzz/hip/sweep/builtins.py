@@ -72,7 +72,7 @@ def _departure(expected: list[TracedCall], traced: list[TracedCall]) -> str | No
     return next((f"catalog: {wanted}\nemitted: {emitted}" for wanted, emitted in pairs), None)
 
 
-def sweep(builtins: Sequence[Builtin], target: str, family: "HipFamily") -> Checked:
+def sweep(builtins: Sequence[Builtin], target: str, family: HipFamily) -> Checked:
     run = _Sweep(family, target)
     present = [builtin for builtin in builtins if builtin.available_on(target)]
     run.legal([legal_calls(each, dmask, target) for each in present for dmask in each.dmasks], "ir")
@@ -83,7 +83,7 @@ def sweep(builtins: Sequence[Builtin], target: str, family: "HipFamily") -> Chec
 
 
 class _Sweep:
-    def __init__(self, family: "HipFamily", target: str) -> None:
+    def __init__(self, family: HipFamily, target: str) -> None:
         self.checked = Checked(Tally(), [])
         self._family, self._target = family, target
         self._findings: dict[object, Finding] = {}

@@ -121,7 +121,7 @@ def function(symbol: str, intrinsic: Intrinsic, form: Form) -> str:
     )
 
 
-def sweep(intrinsics: Sequence[Intrinsic], form: Form, target: str, family: "HipFamily") -> Checked:
+def sweep(intrinsics: Sequence[Intrinsic], form: Form, target: str, family: HipFamily) -> Checked:
     path = _path(family.rig, target)
 
     def attempt(members: Sequence[int]) -> bytes | Failed[Finished]:

@@ -40,12 +40,12 @@ class Type(Struct, frozen=True, cache_hash=True, dict=True):
         return self.family
 
     @property
-    def parts(self) -> "tuple[Type, ...]":
+    def parts(self) -> tuple[Type, ...]:
         """The types that a value holds directly. What a pointer points at is not among them."""
         return ()
 
     @cached_property
-    def within(self) -> "tuple[Type, ...]":
+    def within(self) -> tuple[Type, ...]:
         """This type and all that it holds, at any depth, each once."""
         return tuple(dict.fromkeys([self, *(held for part in self.parts for held in part.within)]))
 

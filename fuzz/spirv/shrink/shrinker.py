@@ -73,7 +73,7 @@ class SpirvShrinker:
             edited = Program(module, lanes, seed=program.seed)
             if lanes:
                 evaluate(edited)
-        except (Dangling, Undefined):
+        except Dangling, Undefined:
             return None
         return edited
 

@@ -4,7 +4,7 @@ from .... import trees
 from ..types import INT, VOID, Array, Type
 
 
-def indexed(whole: Type, index: "Expression | None", trait: str) -> str:
+def indexed(whole: Type, index: Expression | None, trait: str) -> str:
     """Where an index is no plain int, its type matters more than what it counts in."""
     if index is None or index.type == INT:
         return trait

@@ -29,7 +29,7 @@ class Ran:
 class NotRun:
     reason: str
     input_dropped: bool = False
-    """The inputs were at fault, and others may do."""
+    """The inputs were at fault, and others may do. In a generated case that is our own error."""
 
 
 _BAD = ("fault", "endless")
@@ -78,7 +78,7 @@ class Runner:
                 return _DROPPED
             outputs[side] = result
         if outputs["classic"].status != "ok" and outputs["cir"].status != "ok":
-            return NotRun(f"both binaries fail: {outputs['classic'].status}")
+            return NotRun(f"both binaries fail: {outputs['classic'].status}", input_dropped=True)
         ran = Ran(launch, outputs, on_gpu=bool(gpu))
         if gpu and ran.differs:
             for side in SIDES:

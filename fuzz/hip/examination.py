@@ -174,8 +174,9 @@ class Examination:
         if not self._first.generated and not self._first.launches:
             jobs = self._with_made_launches(jobs)
         execution = Execution(self._rig.runner, self._rig.reference, self._focus)
-        for job, symptom in execution.run(jobs, everything=self._rig.settings.run_all):
-            self._add(job.member, symptom)
+        for job, result in execution.run(jobs, everything=self._rig.settings.run_all):
+            if isinstance(result, Symptom):
+                self._add(job.member, result)
 
     def _compare_abi(self, builds: Builds, members: Sequence[int]) -> list[Job]:
         """A job for each kernel that the two paths launch alike."""

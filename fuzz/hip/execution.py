@@ -35,7 +35,10 @@ class Execution:
     def __init__(self, runner: Runner, reference: HostReference, focus: Symptom | None) -> None:
         self._runner, self._reference, self._focus = runner, reference, focus
 
-    def run(self, jobs: Sequence[Job], *, everything: bool) -> Iterator[tuple[Job, Symptom]]:
+    def run(
+        self, jobs: Sequence[Job], *, everything: bool
+    ) -> Iterator[tuple[Job, Symptom | NotRun | None]]:
+        """What came of each job. None is agreement."""
         needed = []
         for job in jobs:
             sampled = self._sampled(job.case, everything)
@@ -44,6 +47,7 @@ class Execution:
                 needed.append((job, sampled))
             else:
                 job.tally.stages["identical"] = 1
+                yield job, None
         for code in {code for job, _ in needed for code in job.codes.values()}:
             code.expect(job.symbol for job, _ in needed if code in job.codes.values())
         runs = [self._launch(job) for job, _ in needed]
@@ -56,8 +60,7 @@ class Execution:
         alone = len({job.member for job in jobs}) == 1 and not self._focus
         opinions = self._opinions(asked, thorough=alone or not jobs[0].case.generated)
         for at, (job, _) in enumerate(needed):
-            if symptom := self._conclude(job, runs[at], opinions[at]):
-                yield job, symptom
+            yield job, self._conclude(job, runs[at], opinions[at])
 
     def _sampled(self, case: Case, everything: bool) -> bool:
         if not case.generated or not case.portable:
@@ -97,7 +100,7 @@ class Execution:
 
     def _conclude(
         self, job: Job, runs: Sequence[Ran | NotRun], opinions: Sequence[Sequence[Outputs]]
-    ) -> Symptom | None:
+    ) -> Symptom | NotRun | None:
         tally = job.tally
         obstacles: list[NotRun] = []
         compared = False
@@ -121,11 +124,11 @@ class Execution:
                 obstacles.append(result)
             else:
                 compared, symptom = True, symptom or result
-        serious = [each.reason for each in obstacles if not each.input_dropped]
+        serious = [each for each in obstacles if not each.input_dropped]
         if not compared:
-            reasons = serious or [each.reason for each in obstacles] or ["no inputs fit the kernel"]
-            tally.skip_run(reasons[0])
-        else:
-            tally.stages["executed"] = 1
-            tally.unchecked |= {f"some inputs not run: {reason}": 1 for reason in serious}
+            obstacle = next(iter(serious or obstacles), NotRun("no inputs fit the kernel"))
+            tally.skip_run(obstacle.reason)
+            return obstacle
+        tally.stages["executed"] = 1
+        tally.unchecked |= {f"some inputs not run: {each.reason}": 1 for each in serious}
         return symptom

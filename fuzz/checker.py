@@ -21,13 +21,14 @@ from ..corpus.verdict import Tally
 from ..reports.summary import compared
 from ..reports.text import explain
 from . import sessions
-from .check import Checked, check_file, check_source, family_of, record
+from .check import Checked, check_file, check_source, record
 from .example import Example
 from .family import load_family
 from .project import find_project
 from .reduction.triage import Stored, Suspect, triage, unreduced_finding
 from .replay import replay_finding
 from .settings import Settings
+from .sources import family_of
 
 Subject = str | Path | Example | Case | Finding
 

@@ -16,8 +16,9 @@ from ..corpus.errors import LowerdiffError
 from ..corpus.finding import Finding
 from ..corpus.folder import RECORD, Entry, read_finding
 from ..corpus.store import Store
-from .check import Checked, read_source
+from .check import Checked
 from .checker import Checker, NotCompared, PathsDisagree
+from .sources import read_source
 
 
 class Collection:

@@ -14,10 +14,10 @@ from ..corpus.known import KnownIssues
 from ..corpus.verdict import Kind, Oracle, Stage, Symptom, Verdict
 from ..lowering.flags import check_stored
 from ..oracles.diagnostics import without_offsets
-from .check import read_source
 from .executors import map_tasks
 from .family import load_family
 from .settings import Settings
+from .sources import read_source
 
 REGRESSIONS = Path(corpus.__file__).with_name("regressions")
 

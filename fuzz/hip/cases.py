@@ -43,7 +43,8 @@ class CaseMaker:
             for target in targets
         }
         troubles = troubles_of(settings, compiler, examine)
-        self._troubled = frozenset(trouble.trait for trouble in troubles)
+        self.avoided = {trouble.trait: trouble.cause for trouble in troubles}
+        self._troubled = frozenset(self.avoided)
         self._causes = by_cause(troubles)
 
     def generate(self, seed: int) -> Program:

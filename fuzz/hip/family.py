@@ -1,7 +1,7 @@
 """The HIP family, as the jobs see it."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -58,6 +58,11 @@ class HipFamily:
     @property
     def block_size(self) -> int:
         return self._maker.block_size
+
+    @property
+    def avoided(self) -> Mapping[str, str]:
+        """Each trait that ordinary cases keep clear of, with the failure that was seen."""
+        return self._maker.avoided
 
     @property
     def shrinker(self) -> Shrinker[Program]:

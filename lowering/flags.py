@@ -10,14 +10,15 @@ _INEXACT = re.compile(
     r"-Ofast|-f(fast-math|unsafe-math-optimizations|finite-math-only|associative-math"
     r"|reciprocal-math|approx-func|gpu-approx-transcendentals|no-signed-zeros|no-honor-\w+"
     r"|strict-aliasing|fp-contract=(?!off).*|fp-model=.*|no-hip-fp32-correctly-rounded-divide-sqrt)"
+    r"|-f(gpu|cuda)-flush-denormals-to-zero|-fdenormal-fp-math(-f32)?=[a-z,-]+"
     r"|-menable-no-(nans|infs)|-mreassociate|-cl-(fast-relaxed-math|unsafe-math-optimizations)"
 )
 
 # A list of what is allowed, since clang has many flags that load code or write files.
 _SAFE_FEATURES = """
     (un)?signed-(char|zeros) short-(enums|wchar) wrapv(-pointer)? trapv strict-[a-z-]+
-    gpu-(flush-denormals-to-zero|rdc|allow-device-init|defer-diag|default-stream=[a-z-]+)
-    cuda-(flush-denormals-to-zero|allow-variadic-functions) denormal-fp-math(-f32)?=[a-z,-]+
+    gpu-(rdc|allow-device-init|defer-diag|default-stream=[a-z-]+)
+    cuda-allow-variadic-functions
     hip-(new-launch-api|kernel-arg-name|fp32-correctly-rounded-divide-sqrt) honor-(nans|infinities)
     (native|allow)-half-[a-z-]+ (float16-)?excess-precision=\\w+ fp-exception-behavior=\\w+
     (rounding|trapping)-math math-errno (cxx-)?exceptions rtti char8_t declspec ms-extensions

@@ -51,7 +51,7 @@ class CaseMaker:
         shape, options = self._settings.shape, options_of(seed // self.block_size, self._targets)
         if self._flags is not None:
             options = Options(options.target, tuple(self._flags))
-        runs = shape == "kernel" and options.depth == "run"
+        runs = shape == "kernel"
         limits = replace(self._limits[options.target], troubled=self._troubled, runs=runs)
         choices = SeededChoices(seed)
         turn, place = divmod(seed % _RUN_SEEDS, _TROUBLED_EVERY)
@@ -97,7 +97,7 @@ def to_program(draft: Draft, shape: Shape, options: Options, seed: int | None = 
         body=draft.body,
         target=options.target,
         flags=options.flags,
-        depth="ir" if shape == "call" else options.depth,
+        depth="ir" if shape == "call" else "run",
         lanes=1 if shape == "call" else min(draft.waves * options.wave_size, MOST_LANES),
         seed=seed,
         features=draft.features,

@@ -2,10 +2,6 @@
 
 from typing import NamedTuple
 
-from ...corpus.case import Depth
-from ...lowering.flags import exact
-
-_FLUSH = "-fgpu-flush-denormals-to-zero"
 _WAVE64 = "-mwavefrontsize64"
 ROTATION: tuple[tuple[str, ...], ...] = (
     ("-O2",),
@@ -14,7 +10,7 @@ ROTATION: tuple[tuple[str, ...], ...] = (
     ("-O3", _WAVE64),
     ("-O2", "-g"),
     ("-Os",),
-    ("-O2", _FLUSH),
+    ("-O2", "-fgpu-flush-denormals-to-zero"),
     ("-O3",),
     ("-O0",),
     ("-O2", _WAVE64),
@@ -31,11 +27,6 @@ ROTATION: tuple[tuple[str, ...], ...] = (
 class Options(NamedTuple):
     target: str
     flags: tuple[str, ...]
-
-    @property
-    def depth(self) -> Depth:
-        """Where two right compilers may give different bits, nothing is run."""
-        return "run" if exact(self.flags) == self.flags and _FLUSH not in self.flags else "code"
 
     @property
     def wave_size(self) -> int:

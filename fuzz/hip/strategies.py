@@ -72,7 +72,6 @@ def kernels(
     unasked = () if features is None else set(FEATURES).difference(features, with_features)
     options = Options(check_target(target), tuple(flags))
     limits = limits_for(target, with_features, [*without_features, *unasked], _matching(builtins))
-    limits = replace(limits, runs=options.depth == "run")
 
     @st.composite
     def kernel(draw: st.DrawFn) -> Example:

@@ -11,14 +11,13 @@ from typing import Any
 
 import pytest
 
-from ..corpus.case import SUFFIXES
 from ..corpus.errors import LowerdiffError
 from ..corpus.finding import Finding
 from ..corpus.folder import RECORD, Entry, read_finding
 from ..corpus.store import Store
 from .check import Checked
 from .checker import Checker, NotCompared, PathsDisagree
-from .sources import read_source
+from .sources import is_source, read_source
 
 
 class Collection:
@@ -30,9 +29,9 @@ class Collection:
         return True if collection_path == self.checker.out else None
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.File | None:
-        is_source = file_path.suffix in SUFFIXES.values() and file_path.parent.name != "Inputs"
+        is_test = is_source(file_path) and file_path.parent.name != "Inputs"
         is_repro = file_path.with_name(RECORD).exists() and not parent.session.isinitpath(file_path)
-        if file_path.name == RECORD or (is_source and not is_repro):
+        if file_path.name == RECORD or (is_test and not is_repro):
             return _File.from_parent(parent, path=file_path, collection=self)
         return None
 

@@ -3,12 +3,12 @@
 Commands import their jobs only when they run, which keeps `--help` quick.
 """
 
-import io
 import json
 import os
 import sys
 
 from ..corpus.errors import LowerdiffError
+from .streams import filter_streams
 
 CANNOT = 2
 
@@ -16,8 +16,7 @@ CANNOT = 2
 def main() -> None:
     # lowerdiff has a process for each core, and no use for threads in numpy.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    filter_streams()
     from .app import app
 
     arguments = sys.argv[1:]

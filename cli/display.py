@@ -7,11 +7,12 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import NoReturn
+from typing import NoReturn, override
 
 import typer
-from rich.console import Console
+from rich.console import Console, ConsoleOptions, RenderableType
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.segment import Segment
 
 from ..corpus.files import storable
 from ..corpus.known import KnownIssues
@@ -20,6 +21,8 @@ from ..corpus.store import Store
 from ..reports import json_report, terminal
 from ..reports.publish import publish
 from ..reports.summary import summarise
+from ..reports.text import printable
+from .streams import unfiltered
 
 LOG_INTERVAL = 60
 """Seconds between progress lines where they go to a log, and cannot overwrite each other."""
@@ -29,8 +32,18 @@ def command_line() -> str:
     return storable(shlex.join(["lowerdiff", *sys.argv[1:]]))
 
 
+class _PrintableConsole(Console):
+    @override
+    def render(
+        self, renderable: RenderableType, options: ConsoleOptions | None = None
+    ) -> Iterator[Segment]:
+        for segment in super().render(renderable, options):
+            yield segment if segment.control else segment._replace(text=printable(segment.text))
+
+
 def console(*, stderr: bool) -> Console:
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    file = unfiltered(stderr=stderr)
+    return _PrintableConsole(file=file, markup=False, emoji=False, highlight=False)
 
 
 @contextmanager

@@ -31,7 +31,7 @@ def doctor(
         state = "ok" if check.ok else "FAILED" if check.needed else "absent"
         typer.echo(f"{state:9}{check.name:15} {check.detail}", err=json)
     if json:
-        typer.echo(msgspec.json.encode(diagnosis))
+        typer.echo(msgspec.json.encode(diagnosis).decode())
     raise typer.Exit(0 if diagnosis.ok else CANNOT)
 
 

@@ -1,7 +1,7 @@
 """What lowerdiff knows of clang's flags: which are safe, and which let results differ."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from ..corpus.case import Case
 from ..corpus.errors import LowerdiffError
@@ -63,7 +63,7 @@ def exact(flags: Sequence[str]) -> tuple[str, ...]:
 
 def is_safe(flag: str) -> bool:
     """Whether a flag from a stranger's file is known neither to load code nor to write files."""
-    return any(
+    return _one_line(flag) and any(
         pattern.fullmatch(spelling)
         for pattern in (_SAFE, _INEXACT)
         for spelling in (flag, flag.removeprefix("-Xclang="))
@@ -71,7 +71,7 @@ def is_safe(flag: str) -> bool:
 
 
 def check_target(target: str) -> str:
-    if not re.fullmatch(r"gfx\d{1,3}[0-9a-f]|gfx\d+(-\d)?-generic", target):
+    if not re.fullmatch(r"gfx\d{1,3}[0-9a-f]|gfx\d+(-\d)?-generic", target, re.ASCII):
         raise LowerdiffError(f"{target!r} is not an AMDGPU target, such as gfx1100")
     return target
 
@@ -86,4 +86,16 @@ def check_stored(case: Case) -> Case:
                 f"the stored flag {flag!r} is not known to be safe: if you trust it, "
                 "give it to `lowerdiff check` after `--`"
             )
+    check_names(launch.kernel for launch in case.launches)
     return case
+
+
+def check_names(names: Iterable[str]) -> None:
+    """Stored names of functions go into command lines, scripts and C++."""
+    for name in names:
+        if not _one_line(name):
+            raise LowerdiffError(f"the stored name {name!r} has a control character in it")
+
+
+def _one_line(text: str) -> bool:
+    return text.replace("\t", " ").isprintable()

@@ -6,7 +6,9 @@ import textwrap
 from ..corpus.finding import Finding
 
 # What a terminal would obey, what XML forbids, and what reorders the text around it.
-_UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\ud800-\udfff\ufffe\uffff]")
+_UNPRINTABLE = re.compile(
+    "[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
 _EXPLAINED_LIMIT = 6000
 
 

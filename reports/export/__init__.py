@@ -9,7 +9,7 @@ from ...corpus.errors import LowerdiffError
 from ...corpus.files import write_atomically, writing
 from ...corpus.finding import Finding
 from ...corpus.folder import to_files
-from ...lowering.flags import check_stored
+from ...lowering.flags import check_names, check_stored
 from . import bug_report
 from .seam import Repro, Tools, fill
 
@@ -23,7 +23,9 @@ class Exported:
 def export(
     finding: Finding, folder: Path, *, clang: str | None = None, mlir: str | None = None
 ) -> Exported:
+    symptom = finding.symptom
     check_stored(finding.case)
+    check_names([symptom.function, symptom.launch.kernel if symptom.launch else ""])
     family = import_module(f".{finding.case.family}", __package__)
     repro: Repro = family.repro(finding, Tools(clang, mlir))
     name = re.sub(r"\W", "_", finding.id)

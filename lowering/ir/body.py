@@ -5,24 +5,24 @@ ones, so whoever reads them can do so once for each, and not once for each line.
 """
 
 import re
+from collections.abc import Container
 
 from .types import NAMED_TYPE
 
 HOLE = "\0"
 
 _LOCAL = re.compile(rf"%([0-9]+|(?!{NAMED_TYPE[1:]})[-\w.$]+)")
-_COMMENT = re.compile(r":  *; .*")
-_INLINE_COMMENT = re.compile(r"/\* [^*\n]* \*/ ")
+_COMMENT = re.compile(r":  *; (?:preds = .*|No predecessors!)")
+_INLINE_COMMENT = re.compile(r'/\* [^*"\n]* \*/ ')
 _DEBUG_RECORD = re.compile(r"\n    #dbg_.*")
 _ATTACHMENT = re.compile(r", !([\w.]+) !\d+")
 
 
-def split_body(body: str) -> tuple[list[str], list[str], set[str]]:
-    """The templates, the names that fill their holes in turn, and the kinds of metadata dropped."""
-    metadata: set[str] = set()
+def split_body(body: str, ignored: Container[str]) -> tuple[list[str], list[str]]:
+    """The templates, less the `ignored` kinds of metadata, and the names that fill their holes."""
     if "!" in body:
-        pieces = _ATTACHMENT.split(_DEBUG_RECORD.sub("", body))
-        body, metadata = "".join(pieces[::2]), set(pieces[1::2])
+        body = _DEBUG_RECORD.sub("", body)
+        body = _ATTACHMENT.sub(lambda found: "" if found[1] in ignored else found[0], body)
     # Each test is far quicker than the pass that it saves.
     if ";" in body:
         body = _COMMENT.sub(":", body)
@@ -32,4 +32,4 @@ def split_body(body: str) -> tuple[list[str], list[str], set[str]]:
         # The one instruction that spans lines.
         body = body.replace("\n    ", " ").replace("\n  ]", " ]")
     pieces = _LOCAL.split(body)
-    return HOLE.join(pieces[::2]).split("\n"), pieces[1::2], metadata
+    return HOLE.join(pieces[::2]).split("\n"), pieces[1::2]

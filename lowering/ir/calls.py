@@ -4,13 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .syntax import SYMBOL
+from .syntax import SYMBOL, UnreadableError, bracketed, split_list, words
 
-_CALL = re.compile(r"@(llvm\.amdgcn\.image\.(?:load|store|sample|gather4)\.[\w.]+)\((.*)")
+_CALL = re.compile(r"@(llvm\.amdgcn\.image\.(load|store|sample|gather4)\.[\w.]+)(.*)")
 _NAME = re.compile(SYMBOL)
-_DMASK = re.compile(r"i32 (?:noundef )?(-?\d+|%)")
-_STORED = re.compile(r"(?:<\d+ x \w+> (?:<[^>]*>)?)?[^,]*, ")
-_CONTROLS = re.compile(r"(?:, i1 ([^,]+))?, i32 ([^,]+), i32 ([^,)]+)\)")
+_INTEGER = re.compile(r"-?\d+")
+_NO_NUMBER = re.compile(r"%.+|poison|undef|\(.+\)")
 _LITERALS = {"true": 1, "false": 0}
 
 
@@ -28,24 +27,36 @@ class ImageCall(NamedTuple):
 
 
 def image_calls(ir: str) -> Iterator[ImageCall]:
-    """Each load, store, sample and gather4, in the order of the text."""
+    """Each load, store, sample and gather4, in order. Raises UnreadableError, and skips none."""
     function, searched = "", 0
     for call in _CALL.finditer(ir):
-        line = ir[ir.rfind("\n", 0, call.start()) + 1 : call.end()]
-        if not line.startswith(" "):
+        before = ir[ir.rfind("\n", 0, call.start()) + 1 : call.start()]
+        if before.startswith("declare ") or before.count('"') % 2:
             continue
         header = ir.rfind("\ndefine ", searched, call.start())
         searched = call.start()
         if header >= 0 and (name := _NAME.search(ir, header)):
             function = name[1].strip('"')
-        intrinsic, operands = call.groups()
-        data = _STORED.match(operands) if ".store." in intrinsic else None
-        dmask = _DMASK.match(operands, data.end() if data else 0)
-        controls = _CONTROLS.search(operands)
-        if dmask and controls:
-            immediates = tuple(_number(text) for text in (dmask[1], *controls.groups()) if text)
-            yield ImageCall(function, intrinsic, immediates, line.strip())
+        intrinsic, family, rest = call.groups()
+        immediates = _immediates(family, split_list(bracketed(rest)[0]))
+        yield ImageCall(function, intrinsic, immediates, (before + call[0]).strip())
 
 
-def _number(text: str) -> int | None:
-    return int(text) if text.removeprefix("-").isdecimal() else _LITERALS.get(text)
+def _immediates(family: str, operands: list[str]) -> tuple[int | None, ...]:
+    first = int(family == "store")
+    unorm = [("i1", -3)] if family in ("sample", "gather4") else []
+    places = [("i32", first), *unorm, ("i32", -2), ("i32", -1)]
+    if len(operands) < first + len(places):
+        raise UnreadableError("an image call with too few operands")
+    return tuple(_number(type_, operands[at]) for type_, at in places)
+
+
+def _number(type_: str, operand: str) -> int | None:
+    """Attributes stand between the type and the value."""
+    if operand.startswith(f"{type_} "):
+        value = words(operand)[-1]
+        if _INTEGER.fullmatch(value):
+            return int(value)
+        if value in _LITERALS or _NO_NUMBER.fullmatch(value):
+            return _LITERALS.get(value)
+    raise UnreadableError("an image call with an unknown immediate")

@@ -75,15 +75,16 @@ def _examine(ours: Programs, theirs: Programs, name: str) -> Iterator[Symptom | 
         if cir.frames:
             yield mismatch("an access overruns its variable", "no such access", overrun.access.text)
         raise
-    for helper, program in classic.functions.items():
-        if helper != name and helper in cir.functions:
-            yield from promises.attributes(program, cir.functions[helper])
+    yield from promises.callees(classic, cir, name)
+    if ours.settings != theirs.settings:
+        yield "another target, or other module flags"
     if not proof.obstacle:
         yield from promises.operations(proof)
         yield from promises.alignments(proof)
+        yield from promises.values(proof)
     elif first.kernel or promises.same_convention(first, second):
         yield from _certain_differences(classic, cir, name, results)
-    yield from promises.notes(classic, cir)
+    yield from promises.fast_math(classic, cir)
     if proof.obstacle:
         yield proof.reason
 

@@ -1,8 +1,10 @@
 """Operations on terms, each brought to one form among the spellings that mean the same."""
 
+import math
 import re
 from collections.abc import Callable, Iterable
 
+from ...lowering.ir.floats import float_value
 from ...lowering.ir.types import Type
 from . import bit_fields
 from .bit_fields import sign_extend, truncate, zero_extend
@@ -100,12 +102,13 @@ def _is_widened(term: Term, type_: Type) -> bool:
 
 def intrinsic(terms: Terms, operation: Operation, result: Type, operands: tuple[Term, ...]) -> Term:
     """A call that touches no memory."""
-    name = operation.name.removeprefix("llvm.")
+    name = operation.name.removeprefix("llvm.") if operation.name.startswith("llvm.") else ""
     if _FOLDED.match(name) and isinstance(left := operands[0], Constant):
         if isinstance(right := operands[1], Constant):
             pairs = zip(_split(left, result), _split(right, result), strict=True)
             values = (fold_intrinsic(name, result.lane, *pair) for pair in pairs)
-            if folded := _pack(values, result.lane.bits):
+            folded = _pack(values, result.lane.bits)
+            if folded and _allowed(operation, result, left, right):
                 return folded
         elif "sub" not in name:
             operands = right, left
@@ -153,7 +156,8 @@ def cast(terms: Terms, typed: tuple[Operation, Type, Type], term: Term) -> Term:
     name = operation.name
     if isinstance(term, Constant):
         values = (fold_cast(name, given.lane, wanted.lane, lane) for lane in _split(term, given))
-        if folded := _pack(values, wanted.lane.bits):
+        folded = _pack(values, wanted.lane.bits)
+        if folded and _allowed(operation, given, term) and _allowed(operation, wanted, folded):
             return folded
     if given.kind == "int" and not operation.flags:
         if name == "trunc":
@@ -169,7 +173,17 @@ def _fold(
     operation: Operation, type_: Type, bits: int, left: Constant, right: Constant
 ) -> Constant | None:
     pairs = zip(_split(left, type_), _split(right, type_), strict=True)
-    return _pack((fold_binary(operation, type_.lane, *pair) for pair in pairs), bits)
+    folded = _pack((fold_binary(operation, type_.lane, *pair) for pair in pairs), bits)
+    numbers = (left, right, folded) if folded and folded.bits == left.bits else (left, right)
+    return folded if _allowed(operation, type_, *numbers) else None
+
+
+def _allowed(operation: Operation, type_: Type, *numbers: Constant) -> bool:
+    """Whether these are sure to keep a promise that there is no NaN or no infinity."""
+    if type_.lane.kind != "float" or operation.flags.isdisjoint(("nnan", "ninf")):
+        return True
+    values = (lane.value for number in numbers for lane in _split(number, type_))
+    return all(math.isfinite(float_value(type_.lane.name, value)) for value in values)
 
 
 def _split(vector: Constant, type_: Type) -> list[Constant]:

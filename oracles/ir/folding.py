@@ -5,6 +5,7 @@ Each gives None where the result is poison or a NaN, and the operation then stay
 
 import math
 import operator
+import sys
 from collections.abc import Callable
 
 from ...lowering.ir.floats import float_bits, float_value
@@ -97,6 +98,8 @@ def fold_cast(name: str, given: Type, wanted: Type, lane: Constant) -> int | Non
         return lane.value ^ 1 << (lane.bits - 1)
     if name in ("sitofp", "uitofp"):
         number = lane.signed if name == "sitofp" else lane.value
+        if number.bit_length() >= sys.float_info.max_exp:
+            return None
         return float_bits(wanted.name, float(number if wanted.bits == 64 else _to_odd(number)))
     value = float_value(given.name, lane.value)
     if name in ("fpext", "fptrunc"):

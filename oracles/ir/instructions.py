@@ -13,19 +13,30 @@ from ...lowering.ir.types import Type, Types, cached_reader
 from . import arithmetic, pointers, semantics
 from .folding import FLOATING, INTEGER
 from .memory import Access, Memory, Variable
-from .operands import Value, read_operand, read_operands, read_value, split_attributes
+from .operands import (
+    Value,
+    attribute_words,
+    read_operand,
+    read_operands,
+    read_value,
+    split_attributes,
+)
 from .terms import Constant, Operation, Term, Undefined
 
 FAST_MATH = frozenset({"nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc"})
 
 _FLAG = "|".join([*FAST_MATH, "fast", "nsw", "nuw", "nusw", "exact", "disjoint", "nneg"])
 _LINE = re.compile(
-    rf" +(?P<named>{HOLE} = )?(?:tail |notail )?(?P<opcode>[a-z]+)"
+    rf" +(?P<named>{HOLE} = )?(?:(?P<marker>tail|notail) )?(?P<opcode>[a-z]+)"
     rf"(?P<flags>(?: (?:{_FLAG}|inbounds|samesign|volatile))*)(?: (?P<rest>.*))?"
 )
+# The rules of `arithmetic` heed the others, or keep them in the node that they make.
+_RARE_FLAGS = frozenset({"exact", "disjoint", "nneg", "samesign"})
 _LABEL = re.compile(r"[-\w.$]+:")
 _ALIGNED = re.compile(r"(.+), align ([1-9]\d*)(?:, addrspace\((\d)\))?")
-_CALLEE = re.compile(rf"{SYMBOL}\((.*)\)(?: #\d+)?")
+_CALLEE = re.compile(rf"{SYMBOL}(\(.*)")
+_GROUP = re.compile(r"(?: (#\d+))?")
+_TRANSFER = re.compile(r"llvm\.(memcpy|memmove|memset)(?:\.inline)?\.p\d.*")
 _SWITCH = re.compile(rf"(.+), label {HOLE} \[((?: i\d+ [-\w]+, label {HOLE})*) \]")
 
 # Each predicate as one of a few: which one, whether the operands swap, whether it is negated.
@@ -60,6 +71,17 @@ class Line(NamedTuple):
     text: str
 
 
+class CallSite(NamedTuple):
+    """What a call says beside its operands. Types and places start with the result."""
+
+    callee: str
+    types: tuple[str, ...]
+    places: Sequence[frozenset[str]]
+    """The attributes of each."""
+    group: str | None
+    keywords: tuple[str, ...] = ()
+
+
 class Effect(NamedTuple):
     """What a reader makes of a line. The machine calls `run(machine, detail, *operands)`."""
 
@@ -67,6 +89,7 @@ class Effect(NamedTuple):
     detail: Any
     operands: Sequence[Value]
     """With None for each hole, in the order of the text. Labels count."""
+    site: CallSite | None = None
 
 
 class Instruction(Struct, frozen=True):
@@ -80,7 +103,10 @@ class Instruction(Struct, frozen=True):
     """The name of the result included."""
     shape: str = ""
     """Such as `=rc`: a result, then for each operand a register, a constant or a deferred one."""
-    notes: frozenset[str] = frozenset()
+    fast_math: frozenset[str] = frozenset()
+    promises: frozenset[str] = frozenset()
+    """The flags that its result may not carry."""
+    site: CallSite | None = None
 
 
 _READERS: dict[str, Callable[[Line], Effect]] = {}
@@ -107,7 +133,10 @@ def decode(template: str, types: Types) -> Instruction:
     if "volatile" in flags and opcode not in ("load", "store"):
         raise UnreadableError("an unknown line")
     text = template.strip().replace(HOLE, "%_")
-    run, detail, operands = _READERS[opcode](Line(opcode, flags, parts["rest"] or "", types, text))
+    line = Line(opcode, flags, parts["rest"] or "", types, text)
+    run, detail, operands, site = _READERS[opcode](line)
+    if site and parts["marker"]:
+        site = site._replace(keywords=(parts["marker"],))
     named, registers = bool(parts["named"]), sum(value is None for value in operands)
     if named + registers != template.count(HOLE):
         raise UnreadableError("an unknown line")
@@ -115,11 +144,10 @@ def decode(template: str, types: Types) -> Instruction:
     kinds = ("r" if value is None else "d" if callable(value) else "c" for value in operands)
     shape = intern("=" * named + "".join(kinds))
     holes = named + registers
-    notes = flags & FAST_MATH
-    if opcode in ("phi", "select"):
-        # These make no node that could carry their flags.
-        notes |= {f"{opcode} {flag}" for flag in notes}
-    return Instruction(role, run, detail, operands, named, holes, shape, notes)
+    followed = site and not site.callee.startswith("llvm.")
+    promises = flags if followed or opcode in ("phi", "select", "trunc") else flags & _RARE_FLAGS
+    fast_math = flags & FAST_MATH
+    return Instruction(role, run, detail, operands, named, holes, shape, fast_math, promises, site)
 
 
 def _aligned(line: Line) -> re.Match[str]:
@@ -131,6 +159,8 @@ def _aligned(line: Line) -> re.Match[str]:
 @_reads("alloca")
 def _alloca(line: Line) -> Effect:
     parts = _aligned(line)
+    if parts[3] not in (None, "5"):
+        raise UnreadableError("a variable in an unknown address space")
     variable = Variable(8 * line.types.parse(parts[1]).size, int(parts[2]))
     return Effect(Memory.allocate, (variable, 32 if parts[3] == "5" else 64), ())
 
@@ -161,19 +191,19 @@ def _address(line: Line) -> Effect:
     flags = line.flags | {"nusw"} if "inbounds" in line.flags else line.flags
     offset, scales, values = 0, [], [pointer.value]
     for position, index in enumerate(indices):
+        if index.type.kind != "int" or pointer.type.kind != "pointer":
+            raise UnreadableError("a vector of addresses")
         if position and type_.kind == "struct" and isinstance(index.value, Constant):
             bits, type_ = type_.member(index.value.value)
             offset += bits // 8
             continue
-        if index.type.kind != "int" or pointer.type.kind != "pointer":
-            raise UnreadableError("a vector of addresses")
         (type_,) = type_.members if position else (type_,)
         if isinstance(index.value, Constant):
             offset += index.value.signed * type_.size
         else:
             scales.append((type_.size, Operation("getelementptr", str(type_.size), flags)))
             values.append(index.value)
-    return Effect(semantics.address, (offset, scales), values)
+    return Effect(semantics.address, (offset, scales, flags), values)
 
 
 def _pair(text: str, types: Types) -> tuple[Type, list[Value]]:
@@ -265,24 +295,35 @@ def _fence(line: Line) -> Effect:
 
 @_reads("call")
 def _call(line: Line) -> Effect:
-    result, rest = line.types.read(split_attributes(line.rest)[1])
+    attributes, rest = split_attributes(line.rest)
+    result, rest = line.types.read(rest)
     callee = _CALLEE.fullmatch(rest)
     if not callee:
         raise UnreadableError("an indirect or variadic call")
-    name, operands = callee[1].strip('"'), read_operands(callee[2], line.types)
+    arguments, rest = bracketed(callee[2])
+    group = _GROUP.fullmatch(rest)
+    if not group:
+        raise UnreadableError("a call with an operand bundle")
+    name, operands = callee[1].strip('"'), read_operands(arguments, line.types)
     values = [operand.value for operand in operands]
-    family = ".".join(name.split(".")[:2])
-    if family in ("llvm.memcpy", "llvm.memmove", "llvm.memset"):
+    types = (result.name, *(operand.type.name for operand in operands))
+    said = [attribute_words(text) for text in (attributes, *(at.attributes for at in operands))]
+    site = CallSite(name, types, said, group[1])
+    if transfer := _TRANSFER.fullmatch(name):
         *places, length, volatile = operands
         if not (isinstance(length.value, Constant) and isinstance(volatile.value, Constant)):
             raise UnreadableError("a copy of unknown length")
         bits, kind = 8 * length.value.value, "copy" if volatile.value.value else ""
         accesses = [Access(bits, at.align, at.type.space, kind, line.text) for at in places]
-        run = semantics.fill if family == "llvm.memset" else semantics.copy
-        return Effect(run, accesses, values[:2])
-    if family == "llvm.lifetime":
-        return Effect(semantics.forget, None, values[-1:])
-    return Effect(semantics.call, (Operation(name, "", line.flags), result), values)
+        run = {"memset": semantics.fill, "memcpy": semantics.copy, "memmove": semantics.move}
+        # The accesses carry the alignments.
+        said = [frozenset(w for w in each if not w.startswith("align ")) for each in said]
+        if any(said[3:]):
+            raise UnreadableError("an attribute on the length of a copy")
+        return Effect(run[transfer[1]], accesses, values[:2], site._replace(places=said))
+    if name.startswith("llvm.lifetime."):
+        return Effect(semantics.forget, None, values, site)
+    return Effect(semantics.call, (Operation(name, "", line.flags), result), values, site)
 
 
 @_reads("phi")

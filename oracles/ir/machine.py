@@ -10,10 +10,12 @@ import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 from ...lowering.ir.loops import Loop
 from ...lowering.ir.syntax import UnreadableError, split_list
+from . import harmless
 from .arithmetic import equals
 from .instructions import Instruction
 from .memory import WORLD, Memory, State, Variable, merge
@@ -28,17 +30,15 @@ MAX_PASSES = 6
 
 _RETURN = "the return"
 _GLOBAL = re.compile(
-    r"(?:(?:private|internal|external|linkonce_odr|weak_odr|dso_local|hidden|protected"
-    r"|(?:local_)?unnamed_addr) )*(?:addrspace\((\d)\) )?(externally_initialized )?"
+    r"((?:(?:private|internal|external|linkonce_odr|weak_odr|dso_local|hidden|protected"
+    r"|(?:local_)?unnamed_addr) )*)(?:addrspace\((\d)\) )?(externally_initialized )?"
     r"(global|constant) (.*)"
 )
+# With these, a constant holds its initial value wherever it is linked.
+_PLAIN = re.compile(r"private|internal|\w+_odr|hidden|protected|comdat|align \d+")
 
 Pending = dict[str, State]
 """The state that waits at each block."""
-
-
-# What ill-formed IR trips over. A verifier has passed all that the paths write.
-_MALFORMED = (LookupError, ValueError, TypeError, AttributeError, ArithmeticError)
 
 
 @contextmanager
@@ -50,8 +50,21 @@ def giving_up(note: Callable[[str], object]) -> Iterator[None]:
         note(str(error))
     except RecursionError:
         note("too deep a nesting")
-    except _MALFORMED:
-        note("malformed IR")
+
+
+class Promise(NamedTuple):
+    text: str
+    guard: Term
+    about: tuple[Term, ...]
+
+
+class Call(NamedTuple):
+    """Of a function that was followed."""
+
+    name: str
+    guard: Term
+    values: tuple[Term, ...]
+    """The result, and then the arguments."""
 
 
 class Recurrence(NamedTuple):
@@ -78,6 +91,11 @@ class Machine(Memory):
         self.frames: list[Frame] = []
         self.recurrences: dict[Term, Recurrence] = {}
         self.image_calls: list[Term] = []
+        self.promises: list[Promise] = []
+        """Those that no node carries."""
+        self.calls: list[Call] = []
+        self.declared: set[str] = set()
+        """The functions with no body that are called."""
         self.alignments: dict[Term, int] = {}
         """Of each symbol."""
         self._globals: dict[str, Term] = {}
@@ -88,6 +106,9 @@ class Machine(Memory):
         if name not in self.functions:
             self.functions[name] = self.programs.read(name)
         return self.functions[name]
+
+    def promise(self, text: str, about: tuple[Term, ...]) -> None:
+        self.promises.append(Promise(text, self.guard, about))
 
     def enter(self, name: str) -> Term:
         """Run a function on unknown arguments, and give its result."""
@@ -110,14 +131,17 @@ class Machine(Memory):
         self._depth += 1
         if self._depth > MAX_DEPTH:
             raise UnprovenError("recursion")
-        pending = {next(iter(program.blocks)): State(self.guard, self.cells)}
+        guard = self.guard
+        pending = {next(iter(program.blocks)): State(guard, self.cells)}
         self._run(program.schedule, frame, pending)
         if _RETURN not in pending:
             raise UnprovenError("a function that never returns")
         self._depth -= 1
         del self.locals[frame.first_local :]
         self.guard, self.cells = pending[_RETURN].guard, pending[_RETURN].cells
-        return self.given(self.cells.pop(_RETURN), self.guard)
+        result = self.given(self.cells.pop(_RETURN), self.guard)
+        self.calls.append(Call(name, guard, (result, *arguments)))
+        return result
 
     def resolve(self, value: Term | Deferred) -> Term:
         if not callable(value):
@@ -145,18 +169,21 @@ class Machine(Memory):
         parts = _GLOBAL.fullmatch(self.programs.module.globals.get(name, ""))
         if not parts:
             raise UnreadableError("a function's address, or an unknown kind of global")
-        space, set_by_host, mutability, rest = parts.groups()
+        linkage, space, set_by_host, mutability, rest = parts.groups()
         definition, *options = split_list(rest)
         type_, text = types.read(definition)
         value = read_value(text, type_, types) if text else None
         contents = () if value is None else (self.resolve(value),)
         bits, align = 32 if space == "3" else 64, alignment(" ".join(options))
+        kept = filterfalse(harmless.is_harmless_property, (*linkage.split(), *options))
+        properties = frozenset(map(self.programs.module.spell_out, kept))
         # Only one path may keep an initial value in a constant, or each under its own name.
-        if contents and mutability == "constant" and not set_by_host:
+        plain = all(map(_PLAIN.fullmatch, properties))
+        if contents and mutability == "constant" and plain and not set_by_host:
             pointer = self.allocate((Variable(type_.bits, align), bits))
             self.constants[pointer.parts[0]] = contents[0]
             return pointer
-        symbol = Node("symbol", 0, (name, space, mutability, set_by_host), contents)
+        symbol = Node("symbol", 0, (name, space, mutability, set_by_host, properties), contents)
         self.alignments[symbol] = align
         return self.node("pointer", bits, 0, (symbol,))
 
@@ -169,9 +196,11 @@ class Machine(Memory):
             elif state := pending.pop(label, None):
                 self.guard, self.cells = state.guard, state.cells
                 block = blocks[label]
-                for _, at in block.phis:
-                    value = self.cells.pop(names[at])
-                    frame.registers[names[at]] = self.given(value, self.guard)
+                for phi, at in block.phis:
+                    value = self.given(self.cells.pop(names[at]), self.guard)
+                    frame.registers[names[at]] = value
+                    for flag in phi.promises:
+                        self.promise(flag, (value,))
                 if block.steps:
                     self._execute(block.steps, frame)
                 self._leave(block, label, frame, pending)
@@ -329,11 +358,15 @@ class Machine(Memory):
             and self._held(before, cell, value.bits) != self._held(back, cell, value.bits)
         }
 
-    def _mark(self) -> tuple[int, int]:
-        return len(self.image_calls), len(self.volatiles)
+    def _records(self) -> tuple[list[Any], ...]:
+        return self.image_calls, self.volatiles, self.promises, self.calls
 
-    def _forget_since(self, mark: tuple[int, int]) -> None:
-        del self.image_calls[mark[0] :], self.volatiles[mark[1] :]
+    def _mark(self) -> list[int]:
+        return list(map(len, self._records()))
+
+    def _forget_since(self, mark: list[int]) -> None:
+        for record, length in zip(self._records(), mark, strict=True):
+            del record[length:]
 
 
 def _steps_through_array(cell: Hashable, entry: State, back: State) -> bool:

@@ -59,6 +59,8 @@ class Memory(Terms):
         """The contents of each object that is never written."""
         self.claims: dict[Term, dict[tuple[int, int], Access]] = {}
         """For each base in the world, the offset and alignment of each access."""
+        self.reached: dict[tuple[Term, tuple[Term, ...], int], Access] = {}
+        """An access of the world for each guard, base and offset."""
         self.misaligned: list[Access] = []
         """Those that claim more than their local variable has."""
         self.volatiles: list[tuple[Term, Access]] = []
@@ -191,6 +193,7 @@ class Memory(Terms):
     def _claim(self, access: Access, base: tuple[Term, ...], offset: int) -> Term:
         node = self._base(base, access.space)
         self.claims.setdefault(node, {})[offset, access.align] = access
+        self.reached[self.guard, base, offset] = access
         return node
 
 

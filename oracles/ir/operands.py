@@ -24,6 +24,7 @@ _ATTRIBUTES = re.compile(
     r"|(?:dereferenceable|dereferenceable_or_null|byref|sret|captures|nofpclass|range)\([^()]*\))"
     r"(?: |$))*"
 )
+_ATTRIBUTE = re.compile(r"align \d+|\w+(?:\([^()]*\))?")
 _ALIGN = re.compile(r"\balign (\d+)")
 _INTEGER = re.compile(r"-?\d+")
 _GLOBAL = re.compile(SYMBOL)
@@ -44,6 +45,10 @@ class Operand(NamedTuple):
 def alignment(text: str) -> int:
     found = _ALIGN.search(text)
     return max(int(found[1]), 1) if found else 1
+
+
+def attribute_words(text: str) -> frozenset[str]:
+    return frozenset(_ATTRIBUTE.findall(text))
 
 
 def split_attributes(text: str) -> tuple[str, str]:

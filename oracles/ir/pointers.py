@@ -15,6 +15,15 @@ def take_apart(pointer: Term) -> tuple[tuple[Term, ...], int]:
     return (pointer.parts, pointer.head) if pointer.kind == "pointer" else ((pointer,), 0)
 
 
+def is_named(terms: Terms, pointer: Term) -> bool:
+    """Whether it points into a known variable, whichever way it was chosen."""
+    return terms.map_leaves(pointer, _is_named_leaf) == TRUE
+
+
+def _is_named_leaf(_terms: Terms, pointer: Term) -> Term:
+    return TRUE if pointer.kind == "pointer" and pointer.parts[0].kind in NAMED_ROOTS else FALSE
+
+
 def advance(terms: Terms, pointer: Term, offset: int, indices: tuple[Term, ...]) -> Term:
     if pointer.kind == "choice":
         return terms.map_leaves(pointer, advance, offset, indices)

@@ -1,9 +1,11 @@
 """A module's functions, decoded into blocks when they are first needed."""
 
 import re
-from itertools import accumulate
+from functools import cached_property
+from itertools import accumulate, filterfalse
 from operator import attrgetter
 from typing import Literal, NamedTuple
+from weakref import proxy
 
 from msgspec import Struct
 
@@ -11,6 +13,8 @@ from ...lowering.ir.body import split_body
 from ...lowering.ir.loops import Loop, schedule
 from ...lowering.ir.module import Function, Module
 from ...lowering.ir.syntax import UnreadableError, words
+from . import harmless
+from .annotations import annotate
 from .instructions import Instruction, decode
 from .signature import Signature, read_signature
 
@@ -18,7 +22,8 @@ Step = tuple[Instruction, int]
 """With the place of its first hole among the function's names."""
 
 _READS_ONLY = re.compile(r"memory\((?:(?:\w+: )?(?:read|none)(?:, )?)+\)")
-_HOLES, _NOTES = attrgetter("holes"), attrgetter("notes")
+_ATTACHMENT = re.compile(r", (![\w.]+ !\d+)")
+_HOLES, _FAST_MATH = attrgetter("holes"), attrgetter("fast_math")
 _CACHED_TEMPLATES = 1 << 15
 
 
@@ -35,26 +40,45 @@ class Program(NamedTuple):
     names: list[str]
     blocks: dict[str, Block]
     schedule: list[str | Loop]
-    notes: set[str]
-    """Its fast-math flags and kinds of metadata, wherever they stand."""
+    fast_math: set[str]
+    """Its fast-math flags, wherever they stand."""
 
 
 class _Instructions(dict[str, Instruction]):
-    def __init__(self, module: Module) -> None:
-        self._types = module.types
+    def __init__(self, programs: Programs) -> None:
+        # A cycle would keep each module's text until the collector runs.
+        self._programs = proxy(programs)
 
     def __missing__(self, template: str) -> Instruction:
         if len(self) > _CACHED_TEMPLATES:
             self.clear()
-        found = self[template] = decode(template, self._types)
+        pieces = _ATTACHMENT.split(template) if "!" in template else [template]
+        bare = decode("".join(pieces[::2]), self._programs.module.types)
+        found = self[template] = annotate(bare, pieces[1::2], self._programs)
         return found
 
 
 class Programs:
     def __init__(self, text: str) -> None:
         self.module = Module(text)
-        self.instructions = _Instructions(self.module)
+        self.instructions = _Instructions(self)
+        self._signatures: dict[str, Signature] = {}
         self._touches: dict[str, Literal["nothing", "reads", "all"]] = {}
+
+    @cached_property
+    def settings(self) -> set[str]:
+        """What the module says of all its functions, but for what is harmless."""
+        entries = (
+            f"{name} {self.module.spell_out(entry)}"
+            for name, entry in self.module.named_metadata()
+            if not harmless.MODULE.fullmatch(f"{name} {entry}")
+        )
+        return {*self.module.directives, *filterfalse(harmless.MODULE.fullmatch, entries)}
+
+    def signature(self, name: str) -> Signature:
+        if name not in self._signatures:
+            self._signatures[name] = read_signature(self.module.functions[name], self.module)
+        return self._signatures[name]
 
     def touches(self, name: str) -> Literal["nothing", "reads", "all"]:
         """How much of the world a call of a declared function may depend on or change."""
@@ -68,15 +92,15 @@ class Programs:
 
     def read(self, name: str) -> Program:
         function = self.module.functions[name]
-        signature = read_signature(function, self.module)
-        templates, names, notes = split_body(function.body or "")
+        signature = self.signature(name)
+        templates, names = split_body(function.body or "", harmless.METADATA)
         instructions = list(map(self.instructions.__getitem__, templates[1:]))
         # An entry block with no label takes the first number that no parameter has.
         entry = str(sum(parameter.name.isdecimal() for parameter in signature.parameters))
         blocks = _blocks(instructions, names, entry)
-        notes.update(*set(map(_NOTES, instructions)))
+        fast_math = set[str]().union(*set(map(_FAST_MATH, instructions)))
         order = schedule({label: block.targets for label, block in blocks.items()})
-        return Program(function, signature, names, blocks, order, notes)
+        return Program(function, signature, names, blocks, order, fast_math)
 
 
 def _blocks(instructions: list[Instruction], names: list[str], entry: str) -> dict[str, Block]:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from ...corpus.verdict import Symptom
+from . import harmless
 from .difference import hint, instruction_of, mismatch
 from .instructions import FAST_MATH
 from .machine import Machine
@@ -17,18 +18,13 @@ from .program import Program
 from .proof import Pair, Proof
 from .signature import Parameter, Signature
 from .terms import Term, likelihood
+from .unshared import promises_no_more, unshared_promise
 
 Doubt = str
 """A reason to leave a function unproven."""
 
-_NO_MEANING = re.compile(
-    r"(?:alwaysinline|inlinehint|noinline|optnone|optsize|minsize|cold|hot|nounwind|norecurse"
-    r'|mustprogress|uwtable.*|"(?:no-trapping-math|stack-protector-buffer-size|frame-pointer)".*)'
-)
 _MODE = re.compile(r'denormal_fpenv|"denormal-fp-math(?:-f32)?"|"amdgpu-(?:ieee|dx10-clamp)"')
 _PROMISE = re.compile(r'noreturn|speculatable|memory|noalias|nofpclass|"no-\w+(?:-zeros)?-fp-math"')
-_DESCRIPTIVE = frozenset({"dbg", "tbaa", "tbaa.struct", "llvm.loop", "srcloc", "prof"})
-_EXTENSIONS = ("signext", "zeroext", "inreg")
 
 
 def operations(proof: Proof) -> Iterator[Symptom]:
@@ -64,18 +60,24 @@ def _family(name: str) -> str:
     return re.sub("min|max", "min/max", re.sub(r"\.(?:v\d+)?(?:[ifp]|bf)\d+", "", name))
 
 
-def notes(classic: Machine, cir: Machine) -> Iterator[Symptom | Doubt]:
-    """The flags and the metadata that terms do not carry."""
+def values(proof: Proof) -> Iterator[Doubt]:
+    if promise := unshared_promise(proof):
+        yield f"only CIR promises {_keyword(promise)}"
+
+
+def _keyword(text: str) -> str:
+    return re.split("[ =(]", text)[0][:40]
+
+
+def fast_math(classic: Machine, cir: Machine) -> Iterator[Symptom]:
     ours, theirs = (
-        {note for program in machine.functions.values() for note in program.notes}
+        {flag for program in machine.functions.values() for flag in program.fast_math}
         for machine in (classic, cir)
     )
-    if theirs - ours - _DESCRIPTIVE - FAST_MATH:
-        yield "metadata or flags that only CIR has"
-    if ours & FAST_MATH:
+    if ours:
         counts = [_fast_calls(machine) for machine in (classic, cir)]
-        if (ours - theirs) & FAST_MATH or counts[0] > counts[1]:
-            flags = (" ".join(sorted(side & FAST_MATH)) for side in (ours, theirs))
+        if ours - theirs or counts[0] > counts[1]:
+            flags = (" ".join(sorted(side)) for side in (ours, theirs))
             yield hint("drops fast-math flags", *flags)
 
 
@@ -90,7 +92,7 @@ def attributes(classic: Program, cir: Program) -> Iterator[Symptom | Doubt]:
     headers = [f"{p.function.prefix}@{p.function.name}({p.function.suffix}" for p in (classic, cir)]
     if ours.kernel != theirs.kernel:
         yield mismatch("only one path makes a function a kernel", *headers, names_cause=True)
-    pairs = zip((ours.result, *ours.parameters), (theirs.result, *theirs.parameters), strict=False)
+    pairs = zip(ours.places, theirs.places, strict=False)
     if ours.kernel and any(a.type.space == 1 and b.type.name == "ptr" for a, b in pairs):
         yield hint("kernel pointers are generic, not global", *headers)
     if ours.kernel and list(map(_placing, ours.parameters)) != list(
@@ -102,6 +104,42 @@ def attributes(classic: Program, cir: Program) -> Iterator[Symptom | Doubt]:
     elif added := _promises(theirs) - _promises(ours):
         signature = f"adds {min(added)[1]} to a parameter or result"
         yield mismatch(signature, *headers, names_cause=True)
+    if differing := ours.properties ^ theirs.properties:
+        yield f"only one path's function is marked {_keyword(min(differing))}"
+
+
+def callees(classic: Machine, cir: Machine, entry: str) -> Iterator[Symptom | Doubt]:
+    """Compare the headers of the functions that are called. LLVM fixes those of intrinsics."""
+    for name, program in (classic.functions | cir.functions).items():
+        if name not in classic.functions or name not in cir.functions:
+            yield from _unpaired(program, classic.functions[entry])
+        elif name != entry:
+            yield from attributes(classic.functions[name], program)
+    for name in sorted(classic.declared & cir.declared):
+        if not name.startswith("llvm."):
+            ours, theirs = (machine.programs.signature(name) for machine in (classic, cir))
+            if not _declared_alike(ours, theirs):
+                yield "a function is declared another way"
+
+
+def _unpaired(helper: Program, entry: Program) -> Iterator[Doubt]:
+    """A function that only one path calls must say nothing that its caller does not."""
+    own, callers = helper.signature, entry.signature
+    differing = {w for w in own.attributes ^ callers.attributes if _MODE.match(w)}
+    differing |= own.attributes - callers.attributes
+    differing |= {word for word in own.properties if word.startswith("!")}
+    if said := [word for word in differing if not harmless.ATTRIBUTE.fullmatch(word)]:
+        yield f"a function that only one path calls is marked {_keyword(min(said))}"
+
+
+def _declared_alike(ours: Signature, theirs: Signature) -> bool:
+    return (
+        same_convention(ours, theirs)
+        and promises_no_more(ours, theirs)
+        and not _function_attributes(ours.attributes, theirs.attributes)
+        # A visibility is for the definition to settle.
+        and ours.properties ^ theirs.properties <= {"hidden", "protected"}
+    )
 
 
 def same_convention(ours: Signature, theirs: Signature) -> bool:
@@ -109,12 +147,11 @@ def same_convention(ours: Signature, theirs: Signature) -> bool:
 
 
 def _convention(signature: Signature) -> list[object]:
-    return [_passing(parameter) for parameter in (signature.result, *signature.parameters)]
+    return [_passing(parameter) for parameter in signature.places]
 
 
 def _passing(parameter: Parameter) -> object:
-    extended = [word for word in _EXTENSIONS if word in parameter.attributes]
-    return parameter.type.name, bool(parameter.referent), extended
+    return parameter.type.name, {word.partition("(")[0] for word in parameter.passing}
 
 
 def _placing(parameter: Parameter) -> tuple[int, int]:
@@ -131,7 +168,7 @@ def _promises_in(attributes: str) -> list[str]:
 def _promises(signature: Signature) -> set[tuple[int, str]]:
     return {
         (position, promise)
-        for position, parameter in enumerate((signature.result, *signature.parameters))
+        for position, parameter in enumerate(signature.places)
         for promise in _promises_in(parameter.attributes)
     }
 
@@ -149,8 +186,8 @@ def _function_attributes(ours: frozenset[str], theirs: frozenset[str]) -> list[S
             found.append(mismatch(f"adds {promise[0]} to a function", *both, names_cause=True))
         elif promise and word in ours:
             found.append(hint(f"leaves {promise[0]} off a function", *both))
-        elif not _NO_MEANING.fullmatch(word):
-            found.append(f"the function attribute {re.split('[=(]', word)[0][:40]}")
+        elif not harmless.ATTRIBUTE.fullmatch(word):
+            found.append(f"the function attribute {_keyword(word)}")
     return found
 
 

@@ -15,6 +15,7 @@ Pair = tuple[Term, Term]
 
 _ALTERNATIVES = ({"fadd", "fsub", "fmul", "fdiv"}, {"add", "sub", "mul"})
 _REASONS = {
+    "annotation": "other metadata or attributes",
     "object": "the address of a local variable escapes",
     "choice": "other conditions",
     "carried": "other loops",
@@ -29,6 +30,7 @@ class Proof:
         self.bases: list[Pair] = []
         self.obstacle: Pair | None = None
         self._assumed: set[Pair] = set()
+        self._proved: set[Pair] = set()
         self._partners: dict[Term, Term] = {}
 
     @property
@@ -41,7 +43,7 @@ class Proof:
         pending, assumed = list(pairs), self._assumed
         while pending:
             pair = pending.pop()
-            if pair not in assumed:
+            if pair not in assumed and pair not in self._proved:
                 assumed.add(pair)
                 needs = self._needs(*pair)
                 if needs is None:
@@ -49,6 +51,12 @@ class Proof:
                     return False
                 pending += needs
         return True
+
+    def extends_to(self, pairs: Iterable[Pair]) -> bool:
+        """Whether these match too, after a success. A failure does this proof no harm."""
+        more = Proof(self.classic, self.cir)
+        more._proved, more._partners = self._assumed, dict(self._partners)
+        return more.matches(pairs) and all(a.head.name == b.head.name for a, b in more.near_misses)
 
     def _needs(self, ours: Term, theirs: Term) -> Iterable[Pair] | None:
         """The pairs on which this one rests, or None if it cannot match."""

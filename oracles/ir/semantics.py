@@ -16,7 +16,8 @@ def nothing(_machine: Machine, _detail: None) -> None:
     """For the lines that shape the control flow, which the machine follows itself."""
 
 
-def forget(machine: Machine, _detail: None, pointer: Term) -> None:
+def forget(machine: Machine, _detail: None, *operands: Term) -> None:
+    pointer = operands[-1]
     if pointer.kind != "pointer" or pointer.parts[0].kind != "object":
         raise UnprovenError("the lifetime of an unknown variable")
     machine.cells.pop(pointer.parts[0], None)
@@ -42,6 +43,12 @@ def copy(machine: Machine, accesses: list[Access], target: Term, source: Term) -
         machine.store(accesses[0], machine.load(accesses[1], source), target)
 
 
+def move(machine: Machine, accesses: list[Access], target: Term, source: Term) -> None:
+    """A copy on the other side, which may assume that nothing overlaps, does not match this."""
+    machine.affect("annotation", "may overlap", ())
+    copy(machine, accesses, target, source)
+
+
 def fill(machine: Machine, accesses: list[Access], target: Term, byte: Term) -> None:
     count = accesses[0].bits // 8
     if not isinstance(byte, Constant) or count > MAX_BYTES:
@@ -52,11 +59,12 @@ def fill(machine: Machine, accesses: list[Access], target: Term, byte: Term) -> 
 
 
 def address(
-    machine: Machine, detail: tuple[int, list[tuple[int, Operation]]], pointer: Term, *indices: Term
+    machine: Machine,
+    detail: tuple[int, list[tuple[int, Operation]], frozenset[str]],
+    pointer: Term,
+    *indices: Term,
 ) -> Term:
-    offset, scales = detail
-    if not scales:
-        return pointers.advance(machine, pointer, offset, ()) if offset else pointer
+    offset, scales, flags = detail
     scaled: tuple[Term, ...] = ()
     for (scale, operation), index in zip(scales, indices, strict=True):
         if isinstance(index, Constant):
@@ -64,7 +72,14 @@ def address(
         else:
             wide = sign_extend(machine, index, 64)
             scaled += (machine.node("operation", 64, operation, (wide,)),)
-    return pointers.advance(machine, pointer, offset, scaled) if offset or scaled else pointer
+    if not (offset or scaled):
+        return pointer
+    moved = pointers.advance(machine, pointer, offset, scaled)
+    if not scaled and not pointers.is_named(machine, moved):
+        # No node carries these flags. Within a variable, the language itself promises as much.
+        for flag in flags:
+            machine.promise(flag, (moved,))
+    return moved
 
 
 def resize(machine: Machine, bits: int, value: Term) -> Term:
@@ -130,6 +145,7 @@ def call(machine: Machine, detail: tuple[Operation, Type], *arguments: Term) -> 
     name, bits = operation.name, type_.bits
     if machine.programs.module.defines(name):
         return machine.call(name, arguments)
+    machine.declared.add(name)
     touches = machine.programs.touches(name)
     if touches == "nothing":
         return arithmetic.intrinsic(machine, operation, type_, arguments)

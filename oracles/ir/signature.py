@@ -1,4 +1,4 @@
-"""Read the first line of a function's definition."""
+"""Read the first line of a function's definition or declaration."""
 
 import re
 from functools import lru_cache
@@ -7,24 +7,31 @@ from typing import NamedTuple
 from ...lowering.ir.module import Function, Module
 from ...lowering.ir.syntax import UnreadableError, split_list, words
 from ...lowering.ir.types import Type, Types, cached_reader
-from .operands import alignment, split_attributes
+from . import harmless
+from .operands import alignment, attribute_words, split_attributes
 
-_LINKAGE = re.compile(
-    r"(?:(?:private|internal|available_externally|linkonce_odr|weak_odr|dso_local|hidden|protected)"
-    r" )*(?:amdgpu_kernel )?"
+_PREFIX = re.compile(
+    r"((?:(?:private|internal|available_externally|linkonce_odr|weak_odr|dso_local|hidden|protected"
+    r"|![\w.]+ !\d+) )*)(amdgpu_kernel )?(.*)"
 )
+_PROPERTY = re.compile(r"align \d+|personality ptr @\w+|![\w.]+ !\d+|[^ ]+")
 _TRAILER = re.compile(
     r"(?: (?:(?:local_)?unnamed_addr|#\d+|comdat|align \d+|personality ptr @\w+"
-    r"|![\w.]+ !\d+))* \{"
+    r"|![\w.]+ !\d+))*(?: \{)?"
 )
+_PASSING = ("signext", "zeroext", "inreg", "sret(", "byref(")
 _BY_REFERENCE = re.compile(r"byref\(([^()]*)\)")
-_NAME = re.compile(r"%([-\w.$]+)")
+_NAME = re.compile(r"(?:%([-\w.$]+))?")
 
 
 class Parameter(NamedTuple):
     name: str
     type: Type
     attributes: str
+    passing: frozenset[str]
+    """The attributes that say how it is passed."""
+    promises: frozenset[str]
+    """All the others."""
     referent: Type | None
     """What it points at, where it stands for a value that is passed in memory."""
 
@@ -38,19 +45,40 @@ class Signature(NamedTuple):
     result: Parameter
     parameters: tuple[Parameter, ...]
     attributes: frozenset[str]
+    properties: frozenset[str]
+    """Linkage, visibility and metadata, but for what is harmless."""
+
+    @property
+    def places(self) -> tuple[Parameter, ...]:
+        return self.result, *self.parameters
 
 
 def read_signature(function: Function, module: Module) -> Signature:
     shape, _, trailer = function.suffix.rpartition(")")
-    if not _TRAILER.fullmatch(trailer):
+    prefix = _PREFIX.fullmatch(function.prefix)
+    if not (prefix and _TRAILER.fullmatch(trailer)):
         raise UnreadableError("an unknown function header")
-    result = _LINKAGE.sub("", function.prefix, count=1)
+    linkage, kernel, result = prefix.groups()
     return Signature(
-        kernel="amdgpu_kernel " in function.prefix,
+        kernel=bool(kernel),
         result=_result(result, module.types),
         parameters=_parameters(shape, module.types),
         attributes=_attribute_set(module.attributes(function)),
+        properties=frozenset(map(module.spell_out, _properties(linkage + trailer))),
     )
+
+
+@lru_cache(maxsize=256)
+def _properties(text: str) -> list[str]:
+    return [
+        found
+        for found in _PROPERTY.findall(text)
+        if not (
+            found.startswith(("#", "{"))
+            or harmless.HEADER.fullmatch(found)
+            or harmless.is_harmless_property(found)
+        )
+    ]
 
 
 @lru_cache(maxsize=256)
@@ -58,10 +86,16 @@ def _attribute_set(text: str) -> frozenset[str]:
     return frozenset(words(text))
 
 
+def _sorted_out(attributes: str) -> tuple[frozenset[str], frozenset[str]]:
+    found = attribute_words(attributes)
+    passing = frozenset(word for word in found if word.startswith(_PASSING))
+    return passing, found - passing
+
+
 @cached_reader
 def _result(text: str, types: Types) -> Parameter:
     attributes, type_ = split_attributes(text)
-    return Parameter("", types.parse(type_), attributes, None)
+    return Parameter("", types.parse(type_), attributes, *_sorted_out(attributes), None)
 
 
 @cached_reader
@@ -76,4 +110,5 @@ def _parameter(text: str, types: Types) -> Parameter:
     name, referent = _NAME.fullmatch(rest), _BY_REFERENCE.search(attributes)
     if not name:
         raise UnreadableError("an unknown parameter")
-    return Parameter(name[1], type_, attributes, types.parse(referent[1]) if referent else None)
+    pointee = types.parse(referent[1]) if referent else None
+    return Parameter(name[1] or "", type_, attributes, *_sorted_out(attributes), pointee)

@@ -48,6 +48,58 @@ def test_image_calls_have_their_function_and_immediates(clang, side):
     ]
 
 
+STORE = "call void @llvm.amdgcn.image.store.1d.v2f32.i32.v8i32"
+SAMPLE = "<2 x float> @llvm.amdgcn.image.sample.1d.v2f32.f32.v8i32.v4i32"
+RESOURCES = "<8 x i32> splat (i32 3), <4 x i32> <i32 1, i32 poison, i32 2, i32 3>"
+ADDRESS = "i32 ptrtoint (ptr getelementptr (i8, ptr @g, i32 4) to i32)"
+
+
+@pytest.mark.parametrize(
+    ("line", "immediates"),
+    [
+        (
+            f"{STORE}(<2 x float> noundef nofpclass(nan inf) <float 1.0, float 2.0>, i32 3,"
+            f" {ADDRESS}, <8 x i32> undef, i32 noundef 1, i32 range(i32 0, 9) 2) #0, !dbg !1",
+            (3, 1, 2),
+        ),
+        (
+            f"{STORE}(<2 x float> splat (float 1.0), i32 immarg -1, i32 7, <8 x i32> %t,"
+            ' i32 0, i32 4) [ "tag"(i8 1, i32 5, i32 6) ]',
+            (-1, 0, 4),
+        ),
+        (
+            f"%v = tail call fast {SAMPLE}(i32 poison, float 0.0, {RESOURCES},"
+            f" i1 noundef zeroext true, i32 undef, {ADDRESS})",
+            (None, 1, None, None),
+        ),
+        (
+            f'%v = invoke {SAMPLE}(i32 %"a, b)", float %u, {RESOURCES}, i1 false, i32 0, i32 1)\n'
+            "    to label %next unwind label %pad",
+            (None, 0, 0, 1),
+        ),
+    ],
+)
+def test_an_image_call_is_read_however_its_operands_are_spelled(line, immediates):
+    ir = f'@s = constant [9 x i8] c"{SAMPLE}("\ndefine void @f() {{\n  {line}\n}}\n'
+    [call] = image_calls(f"{ir}declare {SAMPLE}(i32 immarg)\n")
+    assert (call.function, call.immediates) == ("f", immediates)
+
+
+@pytest.mark.parametrize(
+    "operands",
+    [
+        "",
+        "()",
+        "(float %v, i32 1",
+        "(float %v, i64 1, i32 0, i32 0)",
+        "(i8 0, i32 x, i32 0, i32 0)",
+    ],
+)
+def test_an_image_call_that_cannot_be_read_is_not_skipped(operands):
+    with pytest.raises(UnreadableError):
+        list(image_calls(f"\ndefine void @f() {{\n  {STORE}{operands}\n}}\n"))
+
+
 def test_sizes_are_those_of_llvm(clang, tmp_path):
     leaves = ["i1", "i8", "i13", "i24", "i64", "i128", "half", "double", "ptr", "ptr addrspace(3)"]
     leaves += ["<3 x float>", "<3 x i8>", "<4 x i1>", "<8 x i64>", "[3 x i16]", "{}"]

@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lowerdiff.lowering.hip import SIDES, HipPath
-from lowerdiff.oracles.ir import compare
+from lowerdiff.lowering.process import run_tool
+from lowerdiff.oracles.ir import compare, promises
 
 AGREEING = sorted((Path(__file__).parent.parent / "cases" / "agreeing").glob("*.hip"))
 
@@ -137,13 +138,12 @@ def test_a_certain_difference_is_reported_with_its_instructions(
         ("escapes", r"i32 41\b", "i32 42"),
         ("narrow", "sext i32", "zext i32"),
         ("product", "mul i32 (%\\d+), %\\d+", r"mul i32 \1, \1"),
-        ("sum", r"(load float.*)", r"\1, !noundef !0"),
     ],
 )
 def test_any_other_change_is_unproven(classic, function, pattern, replacement):
     comparison = verdict(classic, edited(classic, function, pattern, replacement), function)
     assert (comparison.answer, comparison.symptoms) == ("unproven", ())
-    assert comparison.reason not in ("", "malformed IR")
+    assert comparison.reason
 
 
 def test_a_globals_initial_value_counts(classic):
@@ -196,8 +196,25 @@ def test_an_unknown_word_is_never_equal(classic, data):
 
 @settings(max_examples=300)
 @given(st.data(), st.text('%@!#,:;=()<>[]{}"\\ \n019xi-\0', max_size=4), st.integers(0, 40))
-def test_mangled_ir_raises_nothing(classic, data, text, length):
+def test_no_ir_that_llvm_writes_raises(clang, classic, tmp_path_factory, data, text, length):
     function = data.draw(st.sampled_from(["loops", "indexed", "lane", "global"]))
     at = data.draw(st.integers(*definition(classic, function)) | st.integers(0, len(classic)))
     mangled = classic[:at] + text + classic[at + length :]
-    assert verdict(classic, mangled, function).answer in ("equal", "different", "unproven")
+    try:
+        verdict(classic, mangled, function)
+    except LookupError, ValueError, TypeError, AttributeError, ArithmeticError:
+        file = tmp_path_factory.mktemp("mangled") / "in.ll"
+        file.write_text(mangled)
+        printed = run_tool([clang.tool("opt"), "-S", file])
+        # LLVM reads spellings that it never writes, such as %018.
+        assert not printed.ok or verdict(classic, printed.stdout, function).answer
+
+
+@pytest.mark.parametrize("error", [KeyError, ValueError, TypeError, AttributeError, OverflowError])
+def test_a_fault_in_the_prover_is_not_taken_for_unproven(classic, monkeypatch, error):
+    def broken(_proof):
+        raise error
+
+    monkeypatch.setattr(promises, "operations", broken)
+    with pytest.raises(error):
+        verdict(classic, classic, "sum")

@@ -1,0 +1,75 @@
+"""Give weight to what an instruction says beside its operands: metadata, attributes and flags.
+
+A promise is recorded with the values that it is about, for `promises` to find in classic too. Any
+other annotation is an effect of its own, which the proof must match in content and in place.
+"""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from msgspec.structs import replace
+
+from ...lowering.ir.syntax import UnreadableError, words
+from . import harmless
+from .instructions import CallSite, Instruction
+from .signature import Signature
+from .terms import Term, UnprovenError
+
+if TYPE_CHECKING:
+    from .machine import Machine
+    from .program import Programs
+
+
+class Annotated(NamedTuple):
+    bare: Instruction
+    effects: tuple[str, ...]
+    promises: tuple[tuple[int, str], ...]
+    """Each with the position of its operand, or -1 for the result."""
+
+
+def annotate(bare: Instruction, attachments: list[str], programs: Programs) -> Instruction:
+    """`attachments` are such as `!range !7`."""
+    said = [(-1, programs.module.spell_out(each)) for each in attachments]
+    if bare.site:
+        said += _call_attributes(bare.site, programs)
+    if not (said or bare.promises):
+        return bare
+    promises = [each for each in said if harmless.PROMISE.fullmatch(each[1])]
+    effects = tuple(sorted(f"{at} {text}" for at, text in said if (at, text) not in promises))
+    if bare.role != "step":
+        if said:
+            raise UnreadableError("metadata on a branch or a phi")
+        return bare
+    promises += [(-1, flag) for flag in sorted(bare.promises)]
+    return replace(bare, run=_run, detail=Annotated(bare, effects, tuple(promises)))
+
+
+def _call_attributes(site: CallSite, programs: Programs) -> list[tuple[int, str]]:
+    """Those that do not just repeat the callee's header, which is compared by itself."""
+    module = programs.module
+    if site.callee not in module.functions:
+        raise UnprovenError("a call of an alias")
+    own = words(module.group(site.group)) if site.group else []
+    callees = words(module.attributes(module.functions[site.callee])) if own else []
+    said = [(-1, w) for w in own if w not in callees and not harmless.ATTRIBUTE.fullmatch(w)]
+    places = site.places
+    if not site.callee.startswith("llvm."):
+        places = _beyond(site, programs.signature(site.callee))
+    said += [(at, word) for at, attributes in enumerate(places, -1) for word in sorted(attributes)]
+    return said + [(-1, word) for word in site.keywords]
+
+
+def _beyond(site: CallSite, callee: Signature) -> list[frozenset[str]]:
+    if site.types != tuple(place.type.name for place in callee.places):
+        raise UnprovenError("a call that does not fit its function")
+    pairs = zip(site.places, callee.places, strict=True)
+    return [given - place.passing - place.promises for given, place in pairs]
+
+
+def _run(machine: Machine, detail: Annotated, *operands: Term) -> Term | None:
+    if detail.effects:
+        machine.affect("annotation", detail.effects, operands)
+    result = detail.bare.run(machine, detail.bare.detail, *operands)
+    for at, promise in detail.promises:
+        whole = (result,) if result is not None and result.bits else operands
+        machine.promise(promise, (operands[at],) if at >= 0 else whole)
+    return result

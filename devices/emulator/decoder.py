@@ -9,7 +9,7 @@ from functools import cache, partial
 
 from .instructions import access, atomics, control, image, lanes, scalar, vector
 from .instructions.control import Jump
-from .stops import MALFORMED, Fault, Unsupported
+from .stops import Fault, UnknownOperands, Unsupported
 from .syntax import canonical
 from .wave import SPARE, Step, Wave
 
@@ -48,7 +48,7 @@ def _decode(wave: Wave, text: str) -> tuple[Step, ...] | Jump:
     mnemonic, _, operands = text.partition(" ")
     try:
         return _builder(mnemonic)(wave, operands)
-    except MALFORMED as error:
+    except UnknownOperands as error:
         raise Unsupported(f"{mnemonic} with these operands") from error
 
 

@@ -8,7 +8,7 @@ from ...lowering.disassembly import Listing, address_of
 from .decoder import Decoded
 from .instructions.control import Exit, Jump
 from .memory import IMAGE
-from .stops import MALFORMED, Endless, Fault, Unsupported
+from .stops import Endless, Fault
 from .wave import Step, Wave
 
 _IMAGE_COST = 50
@@ -38,20 +38,17 @@ class Interpreter:
     def run(self, address: int, budget: int) -> tuple[int, int]:
         """Give where to go on after a barrier, or 0 at the end, and what is left of the budget."""
         blocks, denormals = self._blocks, self.wave.denormals
-        try:
-            while address > 0:
-                key = address, denormals[0]
-                if key not in blocks:
-                    blocks[key] = self._block(*key)
-                steps, leave, cost = blocks[key]
-                budget -= cost
-                if budget < 0:
-                    raise Endless("the budget of instructions is used up")
-                for step in steps:
-                    step()
-                address = leave()
-        except MALFORMED as error:
-            raise Unsupported("an instruction with operands that do not fit it") from error
+        while address > 0:
+            key = address, denormals[0]
+            if key not in blocks:
+                blocks[key] = self._block(*key)
+            steps, leave, cost = blocks[key]
+            budget -= cost
+            if budget < 0:
+                raise Endless("the budget of instructions is used up")
+            for step in steps:
+                step()
+            address = leave()
         return -address, budget
 
     def _block(self, address: int, denormals: int) -> _Block:

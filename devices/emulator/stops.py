@@ -2,9 +2,6 @@
 
 from typing import ClassVar, Literal
 
-MALFORMED = (ValueError, LookupError, TypeError, OverflowError)
-"""What Python raises over operands of a form that an instruction's builder does not expect."""
-
 
 class Stop(Exception):
     status: ClassVar[Literal["fault", "endless", "unsupported"]]
@@ -26,3 +23,7 @@ class Unsupported(Stop):
     """The emulator lacks what the message names."""
 
     status = "unsupported"
+
+
+class UnknownOperands(Unsupported):
+    """The emulator knows the mnemonic, but not with these operands."""

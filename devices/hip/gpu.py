@@ -18,6 +18,8 @@ from .records import Card, HipError
 from .sharing import take_seat, turn
 
 _DRIVER_FILES = ("/dev/kfd", "/dev/dxg")
+# The runtime says that lowerdiff called it wrongly.
+_MISUSES = ("hipErrorInvalidValue", "hipErrorInvalidHandle", "hipErrorInvalidDevicePointer")
 _RUN_SECONDS = 10
 _SET_UP_SECONDS = 120
 
@@ -58,6 +60,8 @@ class Gpu:
             faulted = error.call == "hipDeviceSynchronize"
             if faulted or not self._is_sound():
                 self.close()
+            if error.status in _MISUSES and not faulted:
+                raise
             return Outputs("fault" if faulted else "unsupported", str(error))
 
     def close(self) -> None:

@@ -16,7 +16,7 @@ class Card:
 class HipError(Exception):
     def __init__(self, call: str, status: str) -> None:
         super().__init__(call, status)
-        self.call = call
+        self.call, self.status = call, status
 
     def __str__(self) -> str:
         return " gives ".join(self.args)

@@ -94,7 +94,7 @@ class Program:
                         process_group=0,
                     )
             except OSError as error:
-                return Outputs("unsupported", f"native code cannot start: {error.strerror}")
+                raise LowerdiffError(f"native code cannot start: {error.strerror}") from error
             try:
                 return _attend(child, ours, on_pause)
             finally:

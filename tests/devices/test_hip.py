@@ -7,6 +7,7 @@ from lowerdiff.corpus.errors import LowerdiffError
 from lowerdiff.corpus.launch import Block, Launch, Patch
 from lowerdiff.devices.emulator import Emulator
 from lowerdiff.devices.hip import compare_with_emulator, open_gpu
+from lowerdiff.devices.hip.records import HipError
 from lowerdiff.devices.hip.samples import build, samples
 from support.hip_stand_in import StandIn
 
@@ -100,6 +101,12 @@ def test_trouble_costs_only_its_own_run(connect, code, monkeypatch, trouble, sta
     assert troubled.status == status
     assert reason in troubled.reason
     assert run(gpu, code).buffers == ADDED
+
+
+def test_a_call_that_the_runtime_finds_wrong_is_our_own_error(connect, code):
+    gpu = connect(troubles=[("hipModuleLaunchKernel", 1, "hipErrorInvalidValue")])
+    with pytest.raises(HipError, match="hipErrorInvalidValue"):
+        run(gpu, code)
 
 
 def test_a_stray_access_is_a_fault(connect, code):

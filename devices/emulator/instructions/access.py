@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 from ..memory import FLAT, GLOBAL, PRIVATE, SHARED, Array, Place, locate
-from ..stops import Fault, Unsupported
+from ..stops import Fault, UnknownOperands, Unsupported
 from ..syntax import CACHE_CONTROLS, Modifiers, allow, split
 from ..wave import Step, Wave, span
 
@@ -107,7 +107,7 @@ def locator(wave: Wave, segment: str, operands: list[str], modifiers: Modifiers)
         case "buffer", [vector, resource, scalar]:
             return _scratch_buffer(wave, wave.view(vector, "u32"), resource, scalar, offset)
         case _:
-            raise ValueError(operands)
+            raise UnknownOperands(operands)
     contents = register.tobytes
     return lambda: locate(space, contents(), base[0] + offset, exec_[0], width)
 

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from ..stops import UnknownOperands
 from ..wave import DTYPES, Cell, Step, Wave, span
 
 _Function = Callable[..., Any]
@@ -52,7 +53,7 @@ def _build(
         for source, _, implicit in sources
     ]
     if operands:
-        raise ValueError(text)
+        raise UnknownOperands(text)
     target, scc = wave.result_cell(name, kind), wave.scc
     mask, compute = (1 << 8 * DTYPES[kind].itemsize) - 1, _bind(function, cells)
 

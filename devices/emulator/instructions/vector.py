@@ -13,7 +13,7 @@ import numpy as np
 from ..memory import Array
 from ..semantics import OPERATIONS, Operation
 from ..semantics.floats import flush, fused, with_default_nan
-from ..stops import Unsupported
+from ..stops import UnknownOperands, Unsupported
 from ..syntax import Modifiers, allow, bit_list, split
 from ..wave import DTYPES, SPARE, Step, Wave, mask_of
 from .lanes import DPP_MODIFIERS, shuffled
@@ -66,7 +66,7 @@ def _operands(operation: Operation, text: str) -> tuple[list[str], list[str], Mo
             case "result":
                 operands.append(operands[0])
     if len(operands) != count + len(operation.sources):
-        raise ValueError(text)
+        raise UnknownOperands(text)
     return operands[:count], operands[count:], modifiers
 
 

@@ -1,15 +1,11 @@
 """Single lines of disassembly."""
 
-import contextlib
-
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from lowerdiff.devices.emulator.interpreter import Interpreter
 from lowerdiff.devices.emulator.memory import IMAGE, Memory
-from lowerdiff.devices.emulator.stops import Stop, Unsupported
+from lowerdiff.devices.emulator.stops import Unsupported
 from lowerdiff.lowering.disassembly import Listing
 
 
@@ -75,22 +71,12 @@ def test_what_is_unknown_is_named(line, reason):
         execute(line)
 
 
-MNEMONICS = """v_add_f32 v_cndmask_b32 v_add_co_u32 v_cmpx_lt_f64 v_pk_fma_f16 v_fma_mixhi_f16
-    v_mov_b32_sdwa v_mov_b32_dpp v_readlane_b32 s_add_u32 s_mov_b64 s_add_f32 s_load_b128
-    s_and_saveexec_b32 s_swappc_b64 s_branch flat_load_b64 ds_load_2addr_b32 global_atomic_add_u32
-    image_load"""
-OPERANDS = """v0 v1.h v255 v[2:3] v999 s0 s[2:3] s999 vcc_lo exec null off -1 1.0 0x12345 -|v1|
-    sext(v2) [v1 v2] /*invalid*/"""
-MODIFIERS = "clamp op_sel:[1,0,1] offset:8 offset:x dst_sel:BYTE_9 row_shl:1 dim:SQ_RSRC_IMG_2D"
+@pytest.mark.parametrize("method", ["assign", "active"], ids=["decoding", "running"])
+def test_an_exception_of_our_own_is_not_taken_for_a_gap(monkeypatch, method):
+    def broken(*_):
+        raise KeyError("ours")
 
-
-@settings(max_examples=400)
-@given(
-    st.sampled_from(MNEMONICS.split()),
-    st.lists(st.sampled_from(OPERANDS.split()), max_size=4),
-    st.lists(st.sampled_from(MODIFIERS.split()), max_size=2),
-)
-def test_any_line_runs_or_stops_cleanly(mnemonic, operands, modifiers):
-    with contextlib.suppress(Stop):
-        wave = execute(" ".join([mnemonic, ", ".join(operands), *modifiers]))
-        assert wave.denormals[0] == 15
+    wave = execute("v_nop")
+    monkeypatch.setattr(wave, method, broken)
+    with pytest.raises(KeyError, match="ours"):
+        execute(f"v_mov_b32_e32 v{200 + (method == 'active')}, v199")

@@ -23,7 +23,7 @@ def judge(ran: Ran, opinions: Sequence[Outputs], *, generated: bool) -> Symptom 
     launch, outputs = ran.launch, ran.outputs
     spoken = [opinion for opinion in opinions if opinion.status == "ok"]
     undefined = {
-        region.name: _whole_words(region.differing)
+        region.name: whole_words(region.differing)
         for other in spoken[1:]
         for region in differing_regions(launch, spoken[0], other)
     }
@@ -47,6 +47,8 @@ def judge(ran: Ran, opinions: Sequence[Outputs], *, generated: bool) -> Symptom 
     if detail := difference(launch, outputs, undefined):
         cir_is_right = spoken and not against_reference("cir")
         return miscompile("classic" if cir_is_right else "cir", "run", detail)
+    if ran.wrong_string:
+        return miscompile("cir", "run", ran.wrong_string)
     # A user's file may hold undefined behaviour that no sanitizer sees, and a GPU filters in its
     # own way, so only here does the reference's word stand against both binaries.
     if spoken and generated and not ran.on_gpu and (detail := against_reference("classic")):
@@ -54,7 +56,7 @@ def judge(ran: Ran, opinions: Sequence[Outputs], *, generated: bool) -> Symptom 
     return None
 
 
-def _whole_words(differing: NDArray[np.bool_]) -> NDArray[np.bool_]:
+def whole_words(differing: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """Two values of one undefined word may still share some of its bytes."""
     starts = np.arange(0, len(differing), 4)
     return np.repeat(np.logical_or.reduceat(differing, starts), 4)[: len(differing)]

@@ -19,6 +19,8 @@ class Ran:
     launch: Launch
     outputs: dict[str, Outputs]
     on_gpu: bool
+    wrong_string: str = ""
+    """Where the two outputs point at different texts, which their bits do not show."""
 
     @property
     def differs(self) -> bool:
@@ -50,6 +52,11 @@ class Runner:
 
     def gpu_refusal(self, target: str, launch: Launch) -> str | None:
         return self.gpu.refusal(target, launch) if self.gpu else None
+
+    def run_beside(self, ran: Ran, code: CodeObject) -> Outputs:
+        """Run one more binary on the same device and inputs."""
+        device = self.gpu if self.gpu and ran.on_gpu else self._patient
+        return device.run(code, ran.launch, code.kernels[ran.launch.kernel])
 
     def run(self, codes: Mapping[Side, CodeObject], launch: Launch, *, valid: bool) -> Ran | NotRun:
         """Unless the inputs are known to be `valid`, classic failing on them drops them."""

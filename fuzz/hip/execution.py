@@ -11,9 +11,12 @@ from ...corpus.launch import Launch, Outputs
 from ...corpus.verdict import Symptom, Tally
 from ...devices.host import HostReference
 from ...lowering.code_object import CodeObject
-from ...lowering.hip import Side
+from ...lowering.flags import exact
+from ...lowering.hip import HipPath, Side
+from ...lowering.variants import Variants
 from ...oracles.reference import judge
 from ...oracles.run import NotRun, Ran, Runner
+from ...oracles.unspecified import Unspecified, find_unspecified
 from .user_inputs import TAME_SETS
 
 REFERENCE_SAMPLE = 16
@@ -34,6 +37,7 @@ class Job(NamedTuple):
 class Execution:
     def __init__(self, runner: Runner, reference: HostReference, focus: Symptom | None) -> None:
         self._runner, self._reference, self._focus = runner, reference, focus
+        self._variants: dict[int, Variants] = {}
 
     def run(
         self, jobs: Sequence[Job], *, everything: bool
@@ -51,6 +55,7 @@ class Execution:
         for code in {code for job, _ in needed for code in job.codes.values()}:
             code.expect(job.symbol for job, _ in needed if code in job.codes.values())
         runs = [self._launch(job) for job, _ in needed]
+        unspecified = [self._settle(job, own) for (job, _), own in zip(needed, runs, strict=True)]
         asked = {
             at: structs.replace(job.case, launches=tuple(job.launches))
             for at, (job, sampled) in enumerate(needed)
@@ -60,7 +65,7 @@ class Execution:
         alone = len({job.member for job in jobs}) == 1 and not self._focus
         opinions = self._opinions(asked, thorough=alone or not jobs[0].case.generated)
         for at, (job, _) in enumerate(needed):
-            yield job, self._conclude(job, runs[at], opinions[at])
+            yield job, self._conclude(job, runs[at], opinions[at], unspecified[at])
 
     def _sampled(self, case: Case, everything: bool) -> bool:
         if not case.generated or not case.portable:
@@ -79,13 +84,30 @@ class Execution:
             runs.append(Ran(launch, run.outputs, run.on_gpu) if isinstance(run, Ran) else run)
         return runs
 
+    def _settle(self, job: Job, runs: list[Ran | NotRun]) -> dict[int, Unspecified]:
+        """Take out of `runs` each difference that is the compiler's to choose, and say which.
+
+        A generated program puts no address and no padding in its outputs.
+        """
+        found = {}
+        for at, run in enumerate(runs):
+            if job.case.generated or isinstance(run, NotRun):
+                continue
+            if job.member not in self._variants:
+                flags = exact(job.case.flags)
+                path = HipPath("classic", self._reference.clang, job.case.target, flags)
+                self._variants[job.member] = Variants(path, job.case.source)
+            found[at] = find_unspecified(self._runner, self._variants[job.member], job.codes, run)
+            runs[at] = found[at].settle(run)
+        return found
+
     def _needs_opinion(self, case: Case, runs: Sequence[Ran | NotRun], sampled: bool) -> bool:
         ran = [run for run in runs if isinstance(run, Ran)]
         # A reducer's candidates are sound by construction, and its result is examined in full.
         presumed = case.generated and self._focus is not None and self._focus.side == "cir"
         if not ran or presumed or not case.portable:
             return False
-        return sampled or any(run.differs for run in ran)
+        return sampled or any(run.differs or run.wrong_string for run in ran)
 
     def _opinions(
         self, cases: Mapping[int, Case], *, thorough: bool
@@ -99,7 +121,11 @@ class Execution:
         return opinions
 
     def _conclude(
-        self, job: Job, runs: Sequence[Ran | NotRun], opinions: Sequence[Sequence[Outputs]]
+        self,
+        job: Job,
+        runs: Sequence[Ran | NotRun],
+        opinions: Sequence[Sequence[Outputs]],
+        unspecified: Mapping[int, Unspecified],
     ) -> Symptom | NotRun | None:
         tally = job.tally
         obstacles: list[NotRun] = []
@@ -110,6 +136,8 @@ class Execution:
                 obstacles.append(run)
                 continue
             own = [outputs[at] for outputs in opinions]
+            if at in unspecified:
+                own = [unspecified[at].settle_opinion(opinion) for opinion in own]
             heard = bool(own) and own[0].status != "unsupported"
             if heard:
                 tally.stages["reference"] = 1

@@ -120,6 +120,8 @@ class _Types:
             if size != 8 or depth >= _MAX_POINTER_DEPTH:
                 return Shape("opaque", size)
             return Shape("pointer", size, ((0, self._shape(base, depth + 1)),))
+        if tag in ("ptr_to_member_type", "unspecified_type"):
+            return Shape("opaque", size or 8)  # nullptr_t is given no size.
         if tag == "array_type":
             ranges = map(self._fields, self._list(fields.get("elements")))
             counts = [each.get("count", "") for each in ranges]

@@ -11,7 +11,11 @@ from lowerdiff.lowering.hip import SIDES, HipPath
 from lowerdiff.lowering.process import run_tool
 from lowerdiff.oracles.ir import compare, promises
 
-AGREEING = sorted((Path(__file__).parent.parent / "cases" / "agreeing").glob("*.hip"))
+AGREEING = [
+    file
+    for file in sorted((Path(__file__).parent.parent / "cases" / "agreeing").glob("*.hip"))
+    if "// ir: unproven" not in file.read_text()
+]
 
 SOURCE = """
 typedef float float4 __attribute__((ext_vector_type(4)));

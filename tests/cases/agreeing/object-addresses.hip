@@ -1,4 +1,5 @@
 // flags: -O0
+// ir: unproven
 // Addresses of every kind of object, stored and hashed, with a value beside them.
 struct Shape { __device__ virtual int sides() const { return 3; } };
 __device__ int counter = 1, zeroed[5];

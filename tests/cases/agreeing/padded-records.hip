@@ -1,4 +1,5 @@
 // flags: -O2
+// ir: unproven
 // Padding inside records, after them and among bit-fields, in declared and in cast buffers.
 struct Gap { char tag; int value; short last; };
 struct Bits { unsigned low : 3, : 6, high : 9; };

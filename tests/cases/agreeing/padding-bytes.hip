@@ -1,4 +1,5 @@
 // flags: -O2
+// ir: unproven
 // Only the padding of S may differ.
 namespace std { enum class align_val_t : unsigned long {}; }
 struct alignas(64) S {

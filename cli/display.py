@@ -16,6 +16,7 @@ from rich.segment import Segment
 
 from ..corpus.files import storable
 from ..corpus.known import KnownIssues
+from ..corpus.local_paths import without_local_paths
 from ..corpus.runs import Run
 from ..corpus.store import Store
 from ..reports import json_report, terminal
@@ -29,7 +30,7 @@ LOG_INTERVAL = 60
 
 
 def command_line() -> str:
-    return storable(shlex.join(["lowerdiff", *sys.argv[1:]]))
+    return without_local_paths(storable(shlex.join(["lowerdiff", *sys.argv[1:]])))
 
 
 class _PrintableConsole(Console):

@@ -21,6 +21,7 @@ from .errors import LowerdiffError
 from .files import NewerFormatError, write_atomically, writing
 from .finding import Finding
 from .folder import Entry, Name, read_entry, to_files, write_files
+from .local_paths import shareable
 
 
 class Store:
@@ -83,6 +84,7 @@ class Store:
         `overwrite` is for a stored repro that has stopped failing though its cause lives on.
         Without `sync`, the finding survives our death but maybe not the machine's.
         """
+        finding = shareable(finding)
         with self.locked():
             if not (overwrite or self._improves(finding)):
                 return False

@@ -14,6 +14,7 @@ import pytest
 from ..corpus.errors import LowerdiffError
 from ..corpus.finding import Finding
 from ..corpus.folder import RECORD, Entry, read_finding
+from ..corpus.local_paths import local_path
 from ..corpus.store import Store
 from .check import Checked
 from .checker import Checker, NotCompared, PathsDisagree
@@ -40,7 +41,7 @@ class Collection:
         return {
             entry.id
             for entry in self._known_by_name.get(path.name, ())
-            if Path(entry.record.case.origin).resolve() == path.resolve()
+            if local_path(entry.record.case.origin).resolve() == path.resolve()
             or entry.source() == read_source(path)
         }
 

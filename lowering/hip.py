@@ -1,6 +1,7 @@
 """The two ways from HIP source to a code object, which differ only in the front end.
 
 The front end writes unoptimised, verified, textual IR, and the back end starts from that text.
+Neither can read a file of the user's: a case stands on its own.
 """
 
 import re
@@ -10,6 +11,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from .clang import Clang
+from .confinement import confined_driver
 from .process import Finished, run_tool, scratch
 
 Side = Literal["classic", "cir"]
@@ -21,6 +23,8 @@ BITWISE_FLAGS = ("-ffp-contract=off", "-fno-strict-aliasing")
 _QUALIFIERS = ("global", "device", "host", "shared", "constant")
 _QUIET = ("-w", "-Qunused-arguments", "-fno-crash-diagnostics", "-fno-color-diagnostics")
 _TERSE = ("-fno-caret-diagnostics", "-ferror-limit=0")
+# An object can name any file as a library, and the linker would quote it in its complaint.
+_LINK_ALONE = ("--threads=1", "--no-dependent-libraries")
 _SYMBOLISED = {"LLVM_DISABLE_SYMBOLIZATION": ""}
 
 
@@ -47,7 +51,7 @@ class HipPath:
         """The source's IR, or the call that failed."""
         with scratch() as folder:
             (folder / "repro.hip").write_text(source, "utf-8")
-            command = self._front_end_command(self.clang.path, qualifier_macros(source))
+            command = self._front_end_command(confined_driver(self.clang, folder), source)
             done = run_tool(
                 [*command, *_QUIET, *_TERSE],
                 cwd=folder,
@@ -60,8 +64,9 @@ class HipPath:
         """The IR's code object, or the call that failed."""
         with scratch() as folder:
             (folder / f"{self.side}.ll").write_text(ir, "utf-8")
-            compile_, link = self._back_end_commands(self.clang.path, self.clang.tool("ld.lld"))
-            for command in ([*compile_, *_QUIET], [*link, "--threads=1"]):
+            clang = confined_driver(self.clang, folder)
+            compile_, link = self._back_end_commands(clang, self.clang.tool("ld.lld"))
+            for command in ([*compile_, *_QUIET], [*link, *_LINK_ALONE]):
                 done = run_tool(command, cwd=folder, environment=_SYMBOLISED if symbolise else {})
                 if not done.ok:
                     return done
@@ -69,26 +74,39 @@ class HipPath:
             return output.read_bytes() if output.exists() else done
 
     def inline_includes(self, source: str) -> str:
-        """The source with its headers' text. Unchanged if one is missing: a compile says so."""
+        """The user's own source with its headers' text. Unchanged if one is missing."""
+        done = self._preprocess(source, "-frewrite-includes", confined=False)
+        return done.stdout if done.ok else source
+
+    def preprocess(self, source: str, *, confined: bool = True) -> Finished:
+        """The source as the compile sees it. Only the user's own may go unconfined."""
+        return self._preprocess(source, *qualifier_macros(source), confined=confined)
+
+    def _preprocess(self, source: str, *options: str, confined: bool) -> Finished:
         with scratch() as folder:
             (folder / "repro.hip").write_text(source, "utf-8")
-            rewrite = ("-E", "-P", "-frewrite-includes", str(folder / "repro.hip"))
-            done = run_tool([self.clang.path, *self.driver_flags(), *_QUIET, *rewrite, "-o", "-"])
-        return done.stdout if done.ok else source
+            flags = (*self.driver_flags(), *_QUIET, *options, "-E", "-P", "-o", "-")
+            if confined:
+                clang = confined_driver(self.clang, folder)
+                return run_tool([*clang, *flags, "repro.hip"], cwd=folder)
+            # The user's -I may be relative to where they are.
+            return run_tool([self.clang.path, *flags, folder / "repro.hip"])
 
     def commands(self, source: str) -> list[str]:
         """The same steps as shell lines, for a folder that holds repro.hip."""
-        front_end = self._front_end_command("clang", qualifier_macros(source))
-        return list(map(shlex.join, [front_end, *self._back_end_commands("clang", "ld.lld")]))
+        front_end = self._front_end_command(["clang"], source)
+        return list(map(shlex.join, [front_end, *self._back_end_commands(["clang"], "ld.lld")]))
 
-    def _front_end_command(self, clang: str, macros: Sequence[str]) -> list[str]:
+    def _front_end_command(self, clang: Sequence[str], source: str) -> list[str]:
+        flags = (*self.driver_flags(), *qualifier_macros(source))
         output = ("-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes")
-        return [clang, *self.driver_flags(), *macros, *output, "repro.hip", "-o", f"{self.side}.ll"]
+        return [*clang, *flags, *output, "repro.hip", "-o", f"{self.side}.ll"]
 
-    def _back_end_commands(self, clang: str, linker: str) -> list[list[str]]:
+    def _back_end_commands(self, clang: Sequence[str], linker: str) -> list[list[str]]:
         name = self.side
         compile_ = [
-            *(clang, "-x", "ir", "--target=amdgcn-amd-amdhsa", f"-mcpu={self.target}", "-nogpulib"),
+            *clang,
+            *("-x", "ir", "--target=amdgcn-amd-amdhsa", f"-mcpu={self.target}", "-nogpulib"),
             *("-ffp-contract=off", "-mllvm", "-amdgpu-internalize-symbols"),
             *_back_end_flags(self.flags),
             *("-c", f"{name}.ll", "-o", f"{name}.o"),

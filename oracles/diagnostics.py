@@ -9,6 +9,7 @@ import signal
 from collections.abc import Callable
 from typing import NamedTuple
 
+from ..corpus.local_paths import without_local_paths
 from ..corpus.verdict import Kind
 from ..lowering.process import Finished
 
@@ -83,7 +84,9 @@ def crashed(call: Finished) -> bool:
 def classify(call: Finished, symbolise: Callable[[], object] | None = None) -> Failure:
     """`symbolise` repeats the call with the symboliser on. It is slow, and seldom needed."""
     output = call.stderr
-    detail = "\n".join(line[:300] for line in output.splitlines()[:_DETAIL_LINES])
+    # Before the lines are cut, since half a path would no longer be known for one.
+    lines = map(without_local_paths, output.splitlines()[:_DETAIL_LINES])
+    detail = "\n".join(line[:300] for line in lines)
     error = _ERROR.search(output)
     if call.timed_out:
         return Failure("hang", "does not end within the time limit", detail)

@@ -13,7 +13,8 @@ from ...corpus.launch import Outputs
 from ...lowering.batching import Failed, isolate
 from ...lowering.bundle import ENTRY, bundle, member_of
 from ...lowering.clang import Clang
-from ...lowering.hip import BITWISE_FLAGS, HipPath, qualifier_macros
+from ...lowering.confinement import confined_driver
+from ...lowering.hip import BITWISE_FLAGS, HipPath
 from ...lowering.process import Finished, run_tool, scratch
 from ..native import Linker, Program, native_refusal
 from .exchange import Undefined, run_launch
@@ -103,11 +104,7 @@ class HostReference:
 
     def _preprocess(self, case: Case) -> str:
         """As the device compile sees the source, with its macros and its target's."""
-        flags = HipPath("classic", self.clang, case.target, case.flags).driver_flags()
-        with scratch() as folder:
-            (folder / "repro.hip").write_text(case.source, "utf-8")
-            options = [*flags, *qualifier_macros(case.source), "-E", "-P"]
-            done = run_tool([self.clang.path, *options, "repro.hip", "-o", "-"], cwd=folder)
+        done = HipPath("classic", self.clang, case.target, case.flags).preprocess(case.source)
         if not done.ok:
             raise Abstention(_failure(done).failure)
         return done.stdout
@@ -128,7 +125,9 @@ class HostReference:
             objects = [folder / "cases.o", folder / "runtime.o"]
             (folder / "cases.cpp").write_text(with_prelude(source), "utf-8")
             options = [*_COMMON_FLAGS, *_CASE_FLAGS, *flags]
-            done = run_tool([self.clang.path, *options, "cases.cpp"], cwd=folder)
+            done = run_tool(
+                [*confined_driver(self.clang, folder), *options, "cases.cpp"], cwd=folder
+            )
             if not done.ok:
                 return _failure(done)
             objects[1].write_bytes(_runtime(self.clang.path))

@@ -34,12 +34,9 @@ def read_cases(
         for target in targets or [line.target or default_target]:
             everything = _one_level([*own, *given])
             kept = tuple(flag for flag in everything if not names_includes(flag))
-            text = source
-            if len(kept) < len(everything) or re.search(r"^\s*#\s*include", source, re.MULTILINE):
-                search = (*everything, f"-iquote{folder}")
-                text = HipPath("classic", clang, check_target(target), search).inline_includes(
-                    source
-                )
+            search = (*everything, f"-iquote{folder}", f"--embed-dir={folder}")
+            reader = HipPath("classic", clang, check_target(target), search)
+            text = _self_contained(reader, source, forced=len(kept) < len(everything))
             origin = storable(path or "")
             cases.append(
                 Case(
@@ -51,6 +48,22 @@ def read_cases(
                 )
             )
     return list(dict.fromkeys(cases))
+
+
+def _self_contained(reader: HipPath, source: str, *, forced: bool) -> str:
+    """The source with all that it reads from other files, since its compiles can read none."""
+    includes = forced or re.search(r"^\s*#\s*include", source, re.MULTILINE)
+    text = reader.inline_includes(source) if includes else source
+    # Inlining leaves #embed alone, and a file can be named in more ways than a plain #include.
+    signs = "include|import|embed|dependency" if text == source else r"#\s*embed|__has_embed"
+    if not re.search(signs, text) and not (forced and text == source):
+        return text
+    whole = reader.preprocess(source, confined=False)
+    if whole.ok:
+        return text if whole.stdout == reader.preprocess(text).stdout else whole.stdout
+    # The compile would stop at the first header, and not at the one that is missing.
+    missing = re.search(r"error: ('.*' file not found)", whole.stderr)
+    return f"#error {missing[1]}\n{text}" if missing else text
 
 
 def _names_target(flag: str) -> bool:

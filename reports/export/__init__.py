@@ -9,6 +9,7 @@ from ...corpus.errors import LowerdiffError
 from ...corpus.files import write_atomically, writing
 from ...corpus.finding import Finding
 from ...corpus.folder import to_files
+from ...corpus.local_paths import shareable
 from ...lowering.flags import check_names, check_stored
 from . import bug_report
 from .seam import Repro, Tools, fill
@@ -23,6 +24,7 @@ class Exported:
 def export(
     finding: Finding, folder: Path, *, clang: str | None = None, mlir: str | None = None
 ) -> Exported:
+    finding = shareable(finding)
     symptom = finding.symptom
     check_stored(finding.case)
     check_names([symptom.function, symptom.launch.kernel if symptom.launch else ""])

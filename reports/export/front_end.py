@@ -11,6 +11,7 @@ from typing import Literal
 from ...corpus.case import Case
 from ...corpus.errors import LowerdiffError
 from ...lowering.clang import Clang
+from ...lowering.confinement import confine
 from ...lowering.hip import HipPath
 from ...lowering.process import run_tool, scratch
 
@@ -54,8 +55,8 @@ class FrontEnd:
             return ir
         with scratch() as folder:
             (folder / "input.ll").write_text(ir, errors="replace")
-            command = [self.clang.path, "-cc1", *self.view_flags(view), "input.ll", "-o", "-"]
-            done = run_tool(command, cwd=folder)
+            clang = (self.clang.path, "-cc1", confine(self.clang, folder))
+            done = run_tool([*clang, *self.view_flags(view), "input.ll", "-o", "-"], cwd=folder)
         return done.stdout if done.ok else ""
 
     def _expansion(self, flags: Sequence[str]) -> list[list[str]]:

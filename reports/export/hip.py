@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ...corpus.finding import Finding
 from ...lowering.clang import find_clang
+from ...lowering.confinement import confine
 from ...lowering.hip import SIDES, HipPath, qualifier_macros
 from ...lowering.process import run_tool, scratch, time_limit
 from ..text import one_line
@@ -98,5 +99,7 @@ def _passes(files: dict[str, str], checks: list[str], front_end: FrontEnd) -> bo
     path = f"{Path(clang.tool('FileCheck')).parent}:{os.environ.get('PATH', os.defpath)}"
     with scratch() as folder:
         (folder / "test.hip").write_text(files["test.hip"], errors="replace")
-        command = ["/bin/sh", "-ec", "\n".join(checks)]
-        return run_tool(command, cwd=folder, environment={"CLANG": clang.path, "PATH": path}).ok
+        confined = f"{_SHELL['%clang_cc1']} {confine(clang, folder)}"
+        script = "\n".join(check.replace(_SHELL["%clang_cc1"], confined, 1) for check in checks)
+        environment = {"CLANG": clang.path, "PATH": path}
+        return run_tool(["/bin/sh", "-ec", script], cwd=folder, environment=environment).ok

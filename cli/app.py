@@ -40,7 +40,7 @@ def lowerdiff(
 ) -> None:
     """Find the programs on which two lowering paths of one compiler disagree.
 
-    Exit status: 0 nothing new, 1 failing findings that are not known, 2 could not do the job.
+    Exit status: 0 compared and agreed, 1 failing findings that are not known, 2 not compared.
     """
     if context.obj and context.invoked_subcommand != "check":
         raise typer.BadParameter("only `check` takes compiler flags after `--`")

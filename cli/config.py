@@ -32,6 +32,4 @@ def _value(project: Project, key: str, option: Any) -> object:
     if not option.is_flag:
         texts = project.texts(key, multiple=option.multiple)
         return texts if option.multiple else next(iter(texts), option.default)
-    if not isinstance(project.options[key], bool):
-        raise LowerdiffError(f"{project.file}: {key} must be true or false")
-    return project.options[key]
+    return project.flag(key)

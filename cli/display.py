@@ -15,9 +15,9 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.segment import Segment
 
 from ..corpus.files import storable
+from ..corpus.jobs import Run
 from ..corpus.known import KnownIssues
 from ..corpus.local_paths import without_local_paths
-from ..corpus.runs import Run
 from ..corpus.store import Store
 from ..reports import json_report, terminal
 from ..reports.publish import publish
@@ -102,4 +102,4 @@ def conclude(
     screen.print(f"Report: {page}", soft_wrap=True)
     if json:
         print(json_report.render(summary))
-    raise typer.Exit(0 if exit_zero and summary.exit_status == 1 else summary.exit_status)
+    raise typer.Exit(summary.status.code(exit_zero=exit_zero))

@@ -60,7 +60,7 @@ def replay(
 ) -> None:
     """Do stored findings still fail? Exits 1 if so, 0 if not, and 125 if it cannot tell."""
     from ..corpus.known import read_known
-    from ..fuzz.replay import replay_folder
+    from ..fuzz.replay import overall, replay_folder
 
     results = []
     for result in replay_folder(
@@ -71,10 +71,8 @@ def replay(
         typer.echo(f"{result.outcome:8}{result.id}  {result.title}{reason}", err=json)
     if json:
         print(json_module.dumps({"findings": [result._asdict() for result in results]}))
-    outcomes = {result.outcome for result in results if result.decisive}
-    if "fails" in outcomes:
-        raise typer.Exit(0 if exit_zero else 1)
-    raise typer.Exit(CANNOT_TELL if "unknown" in outcomes else 0)
+    statuses = {"fails": 0 if exit_zero else 1, "passes": 0, "unknown": CANNOT_TELL}
+    raise typer.Exit(statuses[overall(results)])
 
 
 def export(
@@ -111,8 +109,19 @@ def accept(
     entries = read_corpus(folder)
     if not entries:
         raise LowerdiffError(f"{folder} holds no finding")
-    failing = [entry for entry in entries if entry.record.symptom.failing]
-    added = accept(known, failing, link=link, note=note)
+    # An error is accepted only by name, so that none slips in among the compiler's faults.
+    failing = [
+        entry
+        for entry in entries
+        if entry.record.symptom.failing
+        or (entry.record.symptom.kind == "error" and entry.folder == folder)
+    ]
+    vague = [entry for entry in failing if entry.record.cause.may_be_several]
+    added = accept(known, [entry for entry in failing if entry not in vague], link=link, note=note)
+    for entry in vague:
+        typer.echo(
+            f"{entry.id} may stand for several causes: `lowerdiff reduce` it first", err=True
+        )
     typer.echo(f"Added {len(added)} of {len(failing)} failing findings to {known}")
 
 
@@ -122,7 +131,7 @@ def report(
     exit_zero: o.ExitZero = False,
     json: o.Json = False,
 ) -> None:
-    """Write the reports of all the runs in an output folder."""
+    """Write the reports of an output folder, and exit as its latest job did."""
     from ..corpus.known import read_known
     from ..corpus.store import Store
     from .display import conclude

@@ -45,12 +45,14 @@ def run(
     gpus: o.Gpus = None,
     out: o.Out = o.DEFAULT_OUT,
     known: o.Known = None,
+    allow_undecided: o.AllowUndecided = False,
     exit_zero: o.ExitZero = False,
     json: o.Json = False,
 ) -> None:
     """Fuzz: generate programs, compare the paths, and reduce what differs."""
+    from ..corpus.jobs import Shard
     from ..corpus.known import read_known
-    from ..fuzz.campaign.run import Campaign, Plan, Shard
+    from ..fuzz.campaign.run import Campaign, Plan
     from . import display
 
     issues = read_known(known)
@@ -98,6 +100,7 @@ def check(
     gpus: o.Gpus = None,
     out: o.Out = o.DEFAULT_OUT,
     known: o.Known = None,
+    allow_undecided: o.AllowUndecided = False,
     exit_zero: o.ExitZero = False,
     json: o.Json = False,
 ) -> None:
@@ -135,6 +138,7 @@ def sweep(
     ] = None,
     out: o.Out = o.DEFAULT_OUT,
     known: o.Known = None,
+    allow_undecided: o.AllowUndecided = False,
     exit_zero: o.ExitZero = False,
     json: o.Json = False,
 ) -> None:

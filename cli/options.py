@@ -49,6 +49,9 @@ Jobs = Annotated[
 ]
 Out = Annotated[Path, Option(metavar="DIR", help="The folder for findings and reports.")]
 Known = Annotated[Path | None, Option(metavar="FILE", help="Known issues, which do not fail.")]
+AllowUndecided = Annotated[
+    bool, Option("--allow-undecided", help="Count what could not be decided as compared.")
+]
 ExitZero = Annotated[bool, Option("--exit-zero", help="Exit 0 even with failing findings.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object, and all else on stderr.")]
 FindingFolder = Annotated[Path, Argument(metavar="FINDING", help="A finding's folder.")]

@@ -26,6 +26,8 @@ class Case(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """One for each launch, where the generator can work them out."""
     generated: bool = False
     """Free of undefined behaviour by construction, and fit to share a file with others."""
+    illegal: bool = False
+    """It breaks a rule on purpose, so both paths should refuse it."""
     portable: bool = True
     """The same source means the same on the CPU, so the host reference may speak."""
     troubled: bool = False

@@ -12,7 +12,7 @@ import msgspec
 
 from .errors import LowerdiffError
 
-FORMAT = 1
+FORMAT = 2
 """The version of every stored record."""
 SIZE_LIMIT = 64 << 20
 

@@ -7,6 +7,9 @@ from msgspec import Struct
 from .case import Case, FamilyName
 from .verdict import Symptom
 
+NOT_REDUCED = "not reduced: "
+"""How the key begins under which the unreduced cases with one symptom are filed together."""
+
 
 class Cause(Struct, frozen=True, omit_defaults=True):
     title: str
@@ -15,6 +18,11 @@ class Cause(Struct, frozen=True, omit_defaults=True):
     """What two cases with this cause share: a signature, or what is left after reduction."""
     traits: tuple[str, ...] = ()
     """The constructs to blame, by which the family spots a repeat without reducing it."""
+
+    @property
+    def may_be_several(self) -> bool:
+        """Then neither its id nor the base build can excuse it."""
+        return self.key.startswith(NOT_REDUCED)
 
 
 class Finding(Struct, kw_only=True, omit_defaults=True):

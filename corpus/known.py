@@ -35,23 +35,25 @@ class Issue(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True)
     link: str = ""
     note: str = ""
 
+    def finds(self, finding: Finding | Record) -> bool:
+        return any(re.search(self.pattern, text) for text in (finding.cause.title, finding.id))
+
 
 class KnownIssues:
     def __init__(self, issues: Iterable[Issue] = (), path: Path | None = None) -> None:
         self.issues = tuple(issues)
         self.path = path
         self._by_id = {issue.id: issue for issue in self.issues if issue.id}
-        self._patterns = [(re.compile(each.pattern), each) for each in self.issues if each.pattern]
+        self._patterns = [issue for issue in self.issues if issue.pattern]
 
     def match(self, finding: Finding | Record) -> Issue | None:
-        return self._by_id.get(finding.id) or next(
-            (
-                issue
-                for pattern, issue in self._patterns
-                if pattern.search(finding.cause.title) or pattern.search(finding.id)
-            ),
-            None,
-        )
+        by_id = None if finding.cause.may_be_several else self._by_id.get(finding.id)
+        return by_id or next((each for each in self._patterns if each.finds(finding)), None)
+
+    def unmatched_patterns(self, records: Iterable[Record]) -> list[str]:
+        """Those that find none of the records, and no accepted finding."""
+        records = [*records, *(entry.record for entry in self.repros)]
+        return [each.pattern for each in self._patterns if not any(map(each.finds, records))]
 
     @cached_property
     def repros(self) -> list[Entry]:
@@ -109,8 +111,7 @@ def _parse(text: str, path: Path) -> list[Issue]:
     try:
         document = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        found = re.search(r"at line (\d+)", str(error))
-        line = found[1] if found else len(text.splitlines())
+        line = min(error.lineno, len(text.splitlines()))
         raise LowerdiffError(f"{path}:{line}: {error}") from error
     except RecursionError as error:
         raise LowerdiffError(f"{path} is nested too deeply") from error

@@ -4,63 +4,17 @@ import secrets
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Literal
-
-from msgspec import Meta, Struct, field
+from typing import Literal
 
 from .case import FamilyName
 from .errors import LowerdiffError
-from .files import FORMAT, decode_versioned, encode, read_text
+from .files import decode_versioned, encode, read_text
 from .finding import Finding
-from .folder import Name
+from .jobs import SEED_SPAN, Ending, Job, Run, superseded_by
+from .migration import migrate_runs
 from .store import Store, names_in
-from .verdict import Tally
 
-SEED_SPAN = 1 << 32
-"""A run owns this many seeds from its first, since one with a time limit cannot say how many."""
 _SPANS = 10**6
-
-Moment = Annotated[datetime, Meta(tz=True)]
-Ending = Literal["unfinished", "finished", "interrupted"]
-
-
-class Run(Struct, kw_only=True):
-    format: int = FORMAT
-    id: Name
-    command: str
-    family: FamilyName
-    compiler: str
-    device: str
-    started: Moment
-    updated: Moment
-    ending: Ending = "unfinished"
-    """Stays `unfinished` while the run goes on, and if it is killed."""
-    first_seed: int | None = None
-    seeds_done: int = 0
-    tally: Tally = field(default_factory=Tally)
-    counts: dict[Name, int] = {}
-    """How many of this run's cases showed each finding."""
-    first_hits: dict[Name, float] = {}
-    """Seconds into the run."""
-    seen: set[Name] = set()
-    """Stored before the run began, and hit again or found by a replay to fail still."""
-    fixed: set[Name] = set()
-    """Their repros have stopped failing, and the run did not hit them."""
-    in_base: set[Name] = set()
-    """The base build has them too."""
-
-    @property
-    def new(self) -> set[str]:
-        return self.counts.keys() - self.seen
-
-    @property
-    def seed(self) -> int | None:
-        """The number of the run's span of seeds, which is what `--seed` takes."""
-        return None if self.first_seed is None else self.first_seed // SEED_SPAN
-
-    @property
-    def seconds(self) -> float:
-        return (self.updated - self.started).total_seconds()
 
 
 class RunLog:
@@ -71,6 +25,7 @@ class RunLog:
         store: Store,
         *,
         command: str,
+        job: Job,
         family: FamilyName,
         compiler: str,
         device: str,
@@ -81,15 +36,18 @@ class RunLog:
         self.inherited = store.ids()
         now = datetime.now(UTC)
         with store.locked():
+            earlier = read_runs(store)
             self.run = Run(
                 id=f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(4)}",
                 command=command,
+                job=job,
+                supersedes=superseded_by(job, earlier),
                 family=family,
                 compiler=compiler,
                 device=device,
                 started=now,
                 updated=now,
-                first_seed=_unused_seed(read_runs(store)) if seed == "unused" else seed,
+                first_seed=_unused_seed(earlier) if seed == "unused" else seed,
             )
             _write(store, self.run)
 
@@ -100,6 +58,13 @@ class RunLog:
         self.count(finding.id, count)
         if first:
             self.save()
+
+    def record(self, finding: Finding) -> None:
+        """Count one case of a finding, of which the run keeps the first that it meets."""
+        if finding.id in self.run.counts:
+            self.count(finding.id)
+        else:
+            self.add(finding)
 
     def count(self, finding_id: str, count: int = 1) -> None:
         """Count repeats of a finding that is in the store."""
@@ -131,7 +96,7 @@ def read_runs(store: Store) -> list[Run]:
     runs = [decode_versioned(read_text(path), Run, path) for path in paths]
     # A copy of a record under another name is still one run.
     latest = {run.id: run for run in sorted(runs, key=lambda run: run.updated)}
-    return sorted(latest.values(), key=lambda run: (run.started, run.id))
+    return migrate_runs(sorted(latest.values(), key=lambda run: (run.started, run.id)))
 
 
 def merge(sources: Iterable[Path], destination: Path) -> Store:

@@ -1,16 +1,24 @@
 """What the oracles say of a case: its symptoms, and a tally of what was and was not checked."""
 
-from typing import Literal
+from collections.abc import Iterable, Mapping
+from typing import Literal, NamedTuple, get_args
 
 from msgspec import Struct, field
 
 from .launch import Launch, Outputs
 
 Kind = Literal[
-    "miscompile", "ir-mismatch", "abi", "invalid-ir", "crash", "hang", "reject", "nyi", "hint"
-]
+    "miscompile", "ir-mismatch", "abi", "invalid-ir", "crash", "hang", "reject", "nyi", "hint",
+    "error",  # ours or the input's, and no fact about the compiler
+]  # fmt: skip
 Oracle = Literal["compile", "dmask", "abi", "run", "reference", "ir"]
-HARMLESS: frozenset[Kind] = frozenset({"nyi", "hint"})
+_NOT_FAILING: frozenset[Kind] = frozenset({"nyi", "hint", "error"})
+
+Outcome = Literal["error", "differs", "undecided", "nyi", "agreed"]
+OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
+"""A case takes the first that any of its paths gives."""
+EVERY_PATH = ""
+"""Stands for the paths of a case that came to grief before it reached them."""
 
 Stage = Literal[
     "cases",
@@ -40,13 +48,17 @@ class Symptom(Struct, frozen=True, kw_only=True, omit_defaults=True):
     detail: str = ""
     """The diagnostic, the two instructions, or the first outputs that differ."""
     function: str = ""
+    batch: str = ""
+    """The source of a file of several cases, where only that shows the symptom."""
+    flaky: bool = False
+    """It was seen, and did not show again."""
     launch: Launch | None = None
     outputs: dict[str, Outputs] = {}
     """Of `launch`, by the name of the path or of the reference."""
 
     @property
     def failing(self) -> bool:
-        return self.kind not in HARMLESS
+        return self.kind not in _NOT_FAILING
 
     @property
     def key(self) -> tuple[Kind, str, Oracle, str]:
@@ -62,8 +74,26 @@ class Symptom(Struct, frozen=True, kw_only=True, omit_defaults=True):
         )
 
 
+class Decision(NamedTuple):
+    """How one case, or one function of a user's file, ends on one path."""
+
+    outcome: Outcome
+    reason: str = ""
+    """Why it is undecided, and what the user can do."""
+    compiled: bool = True
+    """By both sides."""
+
+
 class Tally(Struct):
     """Counts of cases. Tallies of parts add up to the tally of the whole."""
+
+    outcomes: dict[Outcome, int] = {}
+    undecided: dict[str, int] = {}
+    """By reason."""
+    made_for: dict[str, int] = {}
+    """By path, as are the next two."""
+    compared_on: dict[str, int] = {}
+    undecided_on: dict[str, int] = {}
 
     stages: dict[Stage, int] = {}
     not_run: dict[str, int] = {}
@@ -74,20 +104,62 @@ class Tally(Struct):
     """Image calls that were compiled, by "<builtin without its prefix>/<dmask>"."""
     features: dict[str, int] = {}
 
+    def decide(self, by_path: Mapping[str, Decision]) -> None:
+        """Give a case, or a function, its one outcome."""
+        first = min(by_path.values(), key=lambda decision: OUTCOMES.index(decision.outcome))
+        _count(self.outcomes, first.outcome)
+        if first.outcome == "undecided":
+            _count(self.undecided, first.reason)
+        for path, (outcome, _, compiled) in by_path.items():
+            _count(self.made_for, path)
+            if outcome == "undecided":
+                _count(self.undecided_on, path)
+            elif compiled and outcome in ("agreed", "differs"):
+                _count(self.compared_on, path)
+
     def reach(self, stage: Stage, count: int = 1) -> None:
-        self.stages[stage] = self.stages.get(stage, 0) + count
+        _count(self.stages, stage, count)
 
     def skip_run(self, reason: str) -> None:
-        self.not_run[reason] = self.not_run.get(reason, 0) + 1
+        _count(self.not_run, reason)
 
     def leave_unchecked(self, reason: str) -> None:
-        self.unchecked[reason] = self.unchecked.get(reason, 0) + 1
+        _count(self.unchecked, reason)
 
-    def add(self, other: Tally) -> None:
-        for name in self.__struct_fields__:
-            totals = getattr(self, name)
-            for key, count in getattr(other, name).items():
-                totals[key] = totals.get(key, 0) + count
+    def add(self, *others: Tally) -> Tally:
+        for other in others:
+            for name in self.__struct_fields__:
+                for key, count in getattr(other, name).items():
+                    _count(getattr(self, name), key, count)
+        return self
+
+
+def _count[Key](counts: dict[Key, int], key: Key, count: int = 1) -> None:
+    counts[key] = counts.get(key, 0) + count
+
+
+def error_symptom(signature: str, detail: str = "", *, names_cause: bool = True) -> Symptom:
+    """Why a case could not be tried."""
+    return Symptom(
+        kind="error",
+        side="lowerdiff",
+        oracle="compile",
+        signature=signature,
+        detail=detail,
+        names_cause=names_cause,
+    )
+
+
+def decided_by(symptoms: Iterable[Symptom]) -> Decision | None:
+    """The outcome that follows from the symptoms alone, if they are more than hints."""
+    decisions = [
+        Decision("differs", compiled=each.oracle != "compile")
+        if each.failing
+        else Decision("nyi" if each.kind == "nyi" else "error", compiled=False)
+        for each in symptoms
+        if each.kind != "hint"
+    ]
+    return min(decisions, key=lambda decision: OUTCOMES.index(decision.outcome), default=None)
 
 
 class Verdict(Struct):

@@ -6,11 +6,14 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from ..corpus.case import FamilyName
+from ..corpus.case import Case, FamilyName
+from ..corpus.files import storable
 from ..corpus.finding import Finding
+from ..corpus.jobs import Job
 from ..corpus.runs import RunLog
 from ..corpus.store import Store
 from ..corpus.verdict import Tally
+from .errors import error_verdict, examine_or_err, symptom_of
 from .executors import map_tasks
 from .family import load_family
 from .reduction.triage import unreduced_finding
@@ -29,14 +32,13 @@ class Checked(NamedTuple):
         titles = dict.fromkeys(f"{each.symptom.kind}: {each.cause.title}" for each in found)
         if titles:
             return "; ".join(titles)
-        stages = self.tally.stages
-        if not stages.get("functions") and not stages.get("executed"):
-            reasons = [*self.tally.unchecked, *self.tally.not_run, "nothing to compare"]
-            return f"not checked: {reasons[0]}"
-        if self.tally.not_run:
-            return f"no difference found in the IR, but not run: {next(iter(self.tally.not_run))}"
-        ran = stages.get("executed") or stages.get("identical")
-        return "no difference found" if stages.get("ir-unproven") and not ran else "the paths agree"
+        if reason := next(iter(self.tally.undecided), None):
+            return f"undecided: {reason}"
+        if not self.tally.outcomes:
+            return f"not checked: {next(iter(self.tally.unchecked), 'nothing to compare')}"
+        if reason := next(iter(self.tally.not_run), None):
+            return f"the paths agree in the IR, but were not run: {reason}"
+        return "the paths agree"
 
 
 def check_source(
@@ -45,7 +47,7 @@ def check_source(
     family = load_family(settings)
     checked = Checked(Tally(), [])
     for case in family.read(within_limits(source, "the source"), path, flags):
-        [verdict] = family.examine([case])
+        [verdict] = examine_or_err(family, [case])
         checked.tally.add(verdict.tally)
         checked.findings.extend(
             unreduced_finding(family, case, symptom, verdict) for symptom in verdict.symptoms
@@ -56,6 +58,17 @@ def check_source(
 def check_file(settings: Settings, path: Path, flags: Sequence[str] = ()) -> Checked:
     settings = structs.replace(settings, family=family_of(path))
     return check_source(settings, read_source(path), path, flags)
+
+
+def _check_or_err(settings: Settings, path: Path, flags: Sequence[str]) -> Checked:
+    """A file of a folder that cannot be read costs only itself."""
+    try:
+        return check_file(settings, path, flags)
+    except Exception as error:
+        verdict = error_verdict(symptom := symptom_of(error))
+    family = load_family(structs.replace(settings, family=family_of(path)))
+    case = Case(family=family_of(path), source="// Not read\n", origin=storable(path.name))
+    return Checked(verdict.tally, [unreduced_finding(family, case, symptom, verdict)])
 
 
 def check_files(
@@ -69,18 +82,19 @@ def check_files(
     report: Callable[[Path, Checked], None],
 ) -> RunLog:
     files = source_files(paths)
-    for file in files:
+    for file in set(files) & set(paths):
         read_source(file)
     names: list[FamilyName] = sorted({family_of(file) for file in files})
     families = [load_family(structs.replace(settings, family=name)) for name in names]
     log = RunLog(
         Store.create(out),
         command=command,
+        job=Job("check", settings.allow_undecided),
         family=names[0],
         compiler="; ".join(family.compiler for family in families),
         device=", ".join(family.device for family in families),
     )
-    results = map_tasks(check_file, [(settings, file, flags) for file in files], jobs)
+    results = map_tasks(_check_or_err, [(settings, file, flags) for file in files], jobs)
     for file, checked in zip(files, results, strict=True):
         record(log, checked)
         report(file, checked)
@@ -91,7 +105,4 @@ def check_files(
 def record(log: RunLog, checked: Checked) -> None:
     log.run.tally.add(checked.tally)
     for finding in checked.findings:
-        if finding.id in log.run.counts:
-            log.count(finding.id)
-        else:
-            log.add(finding)
+        log.record(finding)

@@ -3,10 +3,13 @@
 A *subject* is a source string, a file, an example from a strategy, a case or a stored finding.
 """
 
+import os
+import secrets
 import warnings
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from msgspec import structs
@@ -14,14 +17,16 @@ from msgspec import structs
 from ..corpus.case import Case, FamilyName
 from ..corpus.errors import LowerdiffError
 from ..corpus.finding import Finding
+from ..corpus.jobs import Job
 from ..corpus.known import KnownIssues, read_known
 from ..corpus.runs import RunLog
 from ..corpus.store import Store
-from ..corpus.verdict import Tally
-from ..reports.summary import compared
+from ..corpus.verdict import EVERY_PATH, Decision, Tally, decided_by
+from ..reports.status import Hit, judge
 from ..reports.text import explain
 from . import sessions
 from .check import Checked, check_file, check_source, record
+from .errors import examine_or_err
 from .example import Example
 from .family import load_family
 from .project import find_project
@@ -40,7 +45,7 @@ class PathsDisagree(AssertionError):
 
 
 class NotCompared(AssertionError):
-    """No oracle could speak, which is not the same as agreement."""
+    """Something was undecided or could not be tried, which is not the same as agreement."""
 
 
 class NotRunWarning(UserWarning):
@@ -61,6 +66,8 @@ class Checker:
         self.known: KnownIssues = read_known(known)
         self.out = out
         self.logs: dict[FamilyName, RunLog] = {}
+        session = os.environ.get("PYTEST_XDIST_TESTRUNUID") or secrets.token_hex(8)
+        self._job = Job("check", self.settings.allow_undecided, group=session)
         self._reduced: dict[str, Finding] = {}
 
     def check(
@@ -100,19 +107,28 @@ class Checker:
     def judge(self, subject: Subject, checked: Checked) -> list[Finding]:
         """Raise unless the paths agree, and return the known issues that stood in the way."""
         __tracebackhide__ = True
+        known = list(filter(self.known.match, checked.findings))
         # A stored finding of any kind is a test of that very symptom.
         failing = [each for each in checked.findings if each.symptom.failing or each is subject]
-        if unknown := [each for each in failing if not self.known.match(each)]:
+        unknown = [each for each in failing if each not in known]
+        hits = [
+            Hit(each.symptom.kind, each.cause.title, 1, each in unknown, each in known)
+            for each in checked.findings
+        ]
+        status = judge([(self._job, checked.tally)], hits)
+        if status.failing:
             raise PathsDisagree("\n\n".join(map(self._explain, unknown)), unknown)
-        if not failing and not compared(checked.tally):
-            if isinstance(subject, Example):
+        if status.shortfall:
+            errors = [x for x in checked.findings if x.symptom.kind == "error" and x not in known]
+            if isinstance(subject, Example) and not errors:
                 _reject_example()
-            if excused := list(filter(self.known.match, checked.findings)):
-                return excused
-            raise NotCompared(f"the paths were not compared: {checked.outcome}")
+            if known and not errors and not checked.tally.undecided:
+                return known
+            message = f"the paths were not compared: {checked.outcome}"
+            raise NotCompared("\n\n".join([message, *(each.symptom.detail for each in errors)]))
         for reason in checked.tally.not_run:
             warnings.warn(NotRunWarning(f"not run: {reason}"), stacklevel=3)
-        return failing
+        return [each for each in known if each in failing or each.symptom.kind == "error"]
 
     def _log(self, settings: Settings) -> RunLog | None:
         family = load_family(settings)
@@ -120,6 +136,7 @@ class Checker:
             self.logs[settings.family] = RunLog(
                 Store.create(self.out),
                 command="pytest",
+                job=self._job,
                 family=settings.family,
                 compiler=family.compiler,
                 device=family.device,
@@ -128,7 +145,7 @@ class Checker:
 
     def _examine(self, settings: Settings, case: Case, program: object) -> Checked:
         family = load_family(settings)
-        [verdict] = family.examine([case])
+        [verdict] = examine_or_err(family, [case])
         findings = []
         for symptom in verdict.symptoms:
             sightings = []
@@ -160,7 +177,12 @@ def configured(folder: Path, given: Mapping[str, Sequence[str]], out: Path | Non
         return str(Path(text).expanduser().absolute()) if text and is_path else text
 
     named = {key.replace("-", "_"): last(key) for key in ("clang", "cir-clang", "mlir", "device")}
-    fields = {key: value for key, value in named.items() if value} | {"targets": values("target")}
+    fields: dict[str, Any] = {key: value for key, value in named.items() if value} | {
+        "targets": values("target")
+    }
+    fields["allow_undecided"] = bool(given.get("allow-undecided")) or project.flag(
+        "allow-undecided"
+    )
     try:
         settings = msgspec.convert(fields, Settings)
     except msgspec.ValidationError as error:
@@ -186,12 +208,11 @@ def assert_paths_agree(
 
 def _replay(settings: Settings, finding: Finding) -> Checked:
     replayed = replay_finding(settings, finding)
-    tally = Tally({"cases": 1})
-    if replayed.outcome == "unknown":
-        tally.leave_unchecked(replayed.reason)
-    else:
-        tally.reach("functions")
-    return Checked(tally, [finding] if replayed.outcome == "fails" else [])
+    findings = [finding] if replayed.outcome == "fails" else []
+    shown = Decision("undecided" if replayed.outcome == "unknown" else "agreed", replayed.reason)
+    tally = Tally(stages={"cases": 1})
+    tally.decide({EVERY_PATH: decided_by(each.symptom for each in findings) or shown})
+    return Checked(tally, findings)
 
 
 def _reject_example() -> None:

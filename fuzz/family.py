@@ -4,7 +4,7 @@ A *program* is a family's own tree, which the jobs never look into. A *case* is 
 with its options and inputs.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -28,6 +28,11 @@ class Family[Program](Protocol):
     @property
     def block_size(self) -> int:
         """How many seeds, from a multiple of this number on, share their compile options."""
+        ...
+
+    @property
+    def avoided(self) -> Mapping[str, str]:
+        """The traits that ordinary cases keep clear of, each with how it was seen to fail."""
         ...
 
     @property

@@ -35,6 +35,12 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         action="store_true",
         help="collect each .hip or .mlir file and each stored finding as a test",
     )
+    group.addoption(
+        "--lowerdiff-allow-undecided",
+        action="append_const",
+        const="true",
+        help="count what is undecided as compared",
+    )
     for name, (metavar, text) in OPTIONS.items():
         group.addoption(f"--lowerdiff-{name}", action="append", metavar=metavar, help=text)
 

@@ -103,7 +103,10 @@ class _Item(pytest.Item):
 
 def _harmless_obstacle(subject: Finding | Path, checked: Checked) -> Finding | None:
     """An NYI, or a stored hint that still shows. It fails no run, but neither is it a pass."""
-    if any(each.symptom.failing for each in checked.findings):
+    worse = ("error", "undecided")
+    if any(map(checked.tally.outcomes.get, worse)) or any(
+        x.symptom.failing for x in checked.findings
+    ):
         return None
     obstacles = (each for each in checked.findings if each.symptom.kind == "nyi" or each is subject)
     return next(obstacles, None)

@@ -19,7 +19,8 @@ from .plugin import OPTIONS, RUNS
 class Session:
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
-        given = {name: config.getoption(f"--lowerdiff-{name}") or () for name in OPTIONS}
+        names = (*OPTIONS, "allow-undecided")
+        given = {name: config.getoption(f"--lowerdiff-{name}") or () for name in names}
         try:
             # The checker may be made in a test that has changed directory.
             with contextlib.chdir(config.invocation_params.dir):

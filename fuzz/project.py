@@ -27,6 +27,11 @@ class Project(NamedTuple):
             for text in map(str, values)
         ]
 
+    def flag(self, key: str) -> bool:
+        if not isinstance(value := self.options.get(key, False), bool):
+            raise LowerdiffError(f"{self.file}: {key} must be true or false")
+        return value
+
 
 def find_project(folder: Path) -> Project:
     files = [each / "pyproject.toml" for each in (folder, *folder.parents)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from msgspec import structs
 
@@ -14,12 +14,16 @@ from ..corpus.known import KnownIssues
 from ..corpus.verdict import Kind, Oracle, Stage, Symptom, Verdict
 from ..lowering.flags import check_stored
 from ..oracles.diagnostics import without_offsets
+from ..oracles.outputs import difference
+from .errors import examine_or_err
 from .executors import map_tasks
-from .family import load_family
+from .family import Family, load_family
 from .settings import Settings
 from .sources import read_source
 
 REGRESSIONS = Path(corpus.__file__).with_name("regressions")
+
+FLAKY_TRIES = 5
 
 _WRONG_CODE = {"miscompile", "ir-mismatch"}
 _PROOF: dict[Oracle, tuple[Stage, ...]] = {
@@ -51,6 +55,14 @@ class Result(NamedTuple):
     """Known issues have no say in the exit status, nor have a corpus's harmless findings."""
 
 
+def overall(results: Sequence[Result]) -> Outcome:
+    decisive = {result.outcome for result in results if result.decisive}
+    if "fails" in decisive:
+        return "fails"
+    nothing_told = all(result.outcome == "unknown" for result in results)
+    return "unknown" if "unknown" in decisive or nothing_told else "passes"
+
+
 def replay_finding(settings: Settings, finding: Finding, source: str | None = None) -> Replayed:
     """With another `source`, as from a text reducer, only the very same symptom counts."""
     case, wanted = check_stored(finding.case), finding.symptom
@@ -60,12 +72,16 @@ def replay_finding(settings: Settings, finding: Finding, source: str | None = No
         case = structs.replace(case, launches=(wanted.launch,))
     run_all = settings.run_all or wanted.oracle == "reference"
     family = load_family(structs.replace(settings, family=case.family, run_all=run_all))
-    [verdict] = family.examine([case])
-    own = [each for each in verdict.symptoms if _concerns(each, wanted)]
-    for symptom in own:
-        if _same(symptom, wanted) or (source is None and _akin(symptom, wanted)):
-            return Replayed("fails", symptom.detail.partition("\n")[0] or symptom.signature)
-    return _absence(verdict, own, wanted)
+    for _ in range(FLAKY_TRIES if wanted.flaky else 1):
+        [verdict] = examine_or_err(family, [case])
+        own = [each for each in verdict.symptoms if _concerns(each, wanted)]
+        for symptom in own:
+            if _same_cause(symptom, finding, family, edited=source is not None):
+                return Replayed("fails", symptom.detail.partition("\n")[0] or symptom.signature)
+        absence = _absence(verdict, own, wanted)
+    if wanted.flaky:
+        return Replayed("unknown", f"it is flaky, and did not show in {FLAKY_TRIES} tries")
+    return absence  # pyright: ignore[reportPossiblyUnboundVariable]
 
 
 def replay_folder(
@@ -105,25 +121,38 @@ def _concerns(symptom: Symptom, wanted: Symptom) -> bool:
     return len(functions) < 2 or not wanted.failing
 
 
-def _same(symptom: Symptom, wanted: Symptom) -> bool:
-    signatures = {without_offsets(each.signature) for each in (symptom, wanted)}
-    return (symptom.kind, symptom.side) == (wanted.kind, wanted.side) and len(signatures) == 1
+def _same_cause(symptom: Symptom, finding: Finding, family: Family[Any], *, edited: bool) -> bool:
+    wanted = finding.symptom
+    if symptom.side != wanted.side and (edited or "both" not in (symptom.side, wanted.side)):
+        return False
+    if symptom.kind != wanted.kind:
+        # Little but the fault is left in a reduced program, whichever oracle sees it.
+        return finding.reduced and not edited and {symptom.kind, wanted.kind} == _WRONG_CODE
+    if not (finding.reduced or edited) and _other_outputs(symptom, finding, family.device):
+        return False
+    if family.compiler == finding.compiler:
+        return symptom.signature == wanted.signature
+    return without_offsets(symptom.signature) == without_offsets(wanted.signature)
 
 
-def _akin(symptom: Symptom, wanted: Symptom) -> bool:
-    """Another build words its diagnostics and names its stack frames in its own way."""
-    kinds = {symptom.kind, wanted.kind}
-    sides = {symptom.side, wanted.side}
-    same_side = len(sides) == 1 or "both" in sides
-    return wanted.failing and same_side and (len(kinds) == 1 or kinds == _WRONG_CODE)
+def _other_outputs(symptom: Symptom, finding: Finding, device: str) -> bool:
+    """A whole program may go wrong in many ways, and only its outputs tell them apart."""
+    side, launch = finding.symptom.side, finding.symptom.launch
+    then, now = finding.symptom.outputs.get(side), symptom.outputs.get(side)
+    if not (launch and then and now and device == finding.device):
+        return False
+    return symptom.launch != launch or difference(launch, {"then": then, "now": now}) is not None
 
 
 def _absence(verdict: Verdict, symptoms: Sequence[Symptom], wanted: Symptom) -> Replayed:
     """The symptom is gone. Is that because it was fixed, or because something hides it?"""
     tally = verdict.tally
-    blockers = [each for each in symptoms if each.failing and wanted.failing]
-    if blockers:
-        return Replayed("unknown", f"it fails in another way: {blockers[0].signature}")
+    for symptom in symptoms:
+        if symptom.kind == "error":
+            return Replayed("unknown", symptom.signature)
+        stops = symptom.oracle == "compile" and wanted.kind == "nyi"
+        if stops or (symptom.failing and wanted.failing):
+            return Replayed("unknown", f"it fails in another way: {symptom.signature}")
     stages = ("abi", "refused") if wanted.stage == "code" else _PROOF[wanted.oracle]
     stops_cleanly = [each for each in symptoms if each.kind == "nyi"]
     if any(map(tally.stages.get, stages)) or (stops_cleanly and wanted.oracle == "compile"):

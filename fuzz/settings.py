@@ -32,6 +32,7 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     gpus: tuple[int, ...] = ()
     run_all: bool = False
     ir_oracle: bool = True
+    allow_undecided: bool = False
 
     lanes: int | None = None
     """For hand-written kernels, as is `buffer_size`. None is one wave."""

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from ..corpus.runs import Run, RunLog
+from ..corpus.jobs import Job, Run
+from ..corpus.runs import RunLog
 from ..corpus.store import Store
 from .check import record
 from .executors import map_tasks
@@ -17,7 +18,8 @@ def run_sweep(
 ) -> RunLog:
     store = Store.create(out)
     compiler = load_family(settings).compiler
-    log = RunLog(store, command=command, family="hip", compiler=compiler, device="none")
+    job = Job("sweep", settings.allow_undecided)
+    log = RunLog(store, command=command, job=job, family="hip", compiler=compiler, device="none")
     calls = [(settings, part) for part in parts(settings)]
     for done, checked in enumerate(map_tasks(sweep_part, calls, jobs), 1):
         record(log, checked)

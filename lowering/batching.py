@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+_MOST_TRIES = 32
+
 
 @dataclass(frozen=True)
 class Failed[Failure]:
@@ -44,3 +46,14 @@ def isolate[Product, Failure](
         else:
             pending += [group[len(group) // 2 :], group[: len(group) // 2]]
     return products, failures
+
+
+def fewest(members: Sequence[int], fails: Callable[[Sequence[int]], bool]) -> Sequence[int]:
+    """Drop ever smaller runs of the members, for as long as the rest still fail together."""
+    size, tries = len(members), 0
+    while size := size // 2:
+        for start in reversed(range(0, len(members), size)):
+            rest = [*members[:start], *members[start + size :]]
+            if rest and (tries := tries + 1) <= _MOST_TRIES and fails(rest):
+                members = rest
+    return members

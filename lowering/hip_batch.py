@@ -30,14 +30,14 @@ class Batch:
         result = self._back_end(members)
         return result if isinstance(result, bytes) else _blame(result, members, self._back_end)
 
-    def symbolised(self, member: int) -> object:
-        """Repeat a member's crash with names on its stack frames."""
-        ir = self._front_end([member])
+    def symbolised(self, members: Sequence[int]) -> object:
+        """Repeat a crash with names on its stack frames."""
+        ir = self._front_end(members)
         if isinstance(ir, str):
             return self.path.back_end(ir, symbolise=True)
-        return self.path.front_end(self._source([member]), symbolise=True)
+        return self.path.front_end(self.source(members), symbolise=True)
 
-    def _source(self, members: Sequence[int]) -> str:
+    def source(self, members: Sequence[int]) -> str:
         if not self._bundled:
             return self._sources[members[0]]
         return bundle({member: self._sources[member] for member in members})
@@ -45,7 +45,7 @@ class Batch:
     def _front_end(self, members: Sequence[int]) -> str | Finished:
         key = tuple(members)
         if key not in self._irs:
-            self._irs[key] = self.path.front_end(self._source(members))
+            self._irs[key] = self.path.front_end(self.source(members))
         return self._irs[key]
 
     def _back_end(self, members: Sequence[int]) -> bytes | Finished:

@@ -9,6 +9,7 @@ import tempfile
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from ..corpus.errors import LowerdiffError
@@ -17,6 +18,9 @@ FILE_LIMIT = 1 << 30
 # The limit is on CPU time, so that a busy machine does not look like a hang. The clock only
 # catches a tool that sleeps.
 CLOCK_FACTOR = 3
+KILLED_RETRIES = 2
+_CANNOT_START = (126, 127)
+"""As shells and the dynamic loader say it."""
 
 
 def time_limit() -> int:
@@ -42,6 +46,15 @@ class Finished:
     @property
     def ok(self) -> bool:
         return self.status == 0 and not self.timed_out
+
+    @property
+    def killed(self) -> bool:
+        """From outside, as by the kernel when memory is short."""
+        number = -self.status if self.status < 0 else self.status - 128
+        return not self.timed_out and (
+            number in (signal.SIGKILL, signal.SIGTERM)
+            or "unable to execute command: Killed" in self.stderr
+        )
 
 
 class _Guard(threading.local):
@@ -94,7 +107,22 @@ def run_tool(
     environment: Mapping[str, str] = {},
     seconds: int | None = None,
 ) -> Finished:
-    seconds = seconds or time_limit()
+    """Raises LowerdiffError where the tool cannot start, since that says nothing of its input."""
+    attempt = partial(_run_once, command, cwd, environment, seconds or time_limit())
+    finished = attempt()
+    for _ in range(KILLED_RETRIES):
+        finished = attempt() if finished.killed else finished
+    if not finished.ok and "No space left on device" in finished.stderr:
+        raise LowerdiffError(f"no space is left in {tempfile.gettempdir()}")
+    if finished.status in _CANNOT_START:
+        cause = finished.stderr.strip().rpartition("\n")[2] or f"exit status {finished.status}"
+        raise LowerdiffError(f"cannot run {command[0]}: {cause}")
+    return finished
+
+
+def _run_once(
+    command: Sequence[str | Path], cwd: Path | None, environment: Mapping[str, str], seconds: int
+) -> Finished:
     memory = _setting("LOWERDIFF_MEMORY", 2, "GiB") << 30
     group = _guard.group()
     settings = {"LLVM_DISABLE_SYMBOLIZATION": "1", "TMPDIR": _guard.folder, **environment}
@@ -121,10 +149,7 @@ def run_tool(
         timed_out = _wait(tool, seconds, memory)
         stdout.seek(0)
         stderr.seek(0)
-        finished = Finished(tool.returncode, stdout.read(), stderr.read(), timed_out)
-    if not finished.ok and "No space left on device" in finished.stderr:
-        raise LowerdiffError(f"no space is left in {tempfile.gettempdir()}")
-    return finished
+        return Finished(tool.returncode, stdout.read(), stderr.read(), timed_out)
 
 
 def _wait(tool: subprocess.Popen[bytes], seconds: int, memory: int) -> bool:

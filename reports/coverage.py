@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..corpus.verdict import Stage, Tally
+from ..corpus.verdict import OUTCOMES, Stage, Tally
 from ..lowering.catalog import BUILTINS
 from .summary import Summary
 from .text import plural
@@ -41,8 +41,10 @@ def facts(summary: Summary) -> Iterator[tuple[str, str]]:
         yield "Runs", f"{len(summary.runs):,}"
     if seeds:
         yield "Seed", ", ".join(map(str, seeds[-SEEDS_SHOWN:]))
-    if cut_short := sum(run.ending != "finished" for run in summary.runs):
+    if cut_short := sum(run.ending == "unfinished" for run in summary.runs):
         yield "Not finished", plural(cut_short, "run")
+    counts = ((tally.outcomes.get(each, 0), each) for each in reversed(OUTCOMES))
+    yield "Outcomes", ", ".join(f"{count:,} {each}" for count, each in counts if count) or "none"
     if functions := summary.reached("functions"):
         yield "Functions", f"{functions:,}"
     if tally.calls:
@@ -53,9 +55,15 @@ def facts(summary: Summary) -> Iterator[tuple[str, str]]:
         yield "Dmasks", f"{len(masks)} of 16, and {pairs} legal pairs of builtin and dmask"
     if tally.features:
         yield "Features", f"{len(tally.features):,}"
+    if avoided := summary.avoided:
+        causes = plural(len(set(avoided.values())), "way")
+        yield "Avoided", f"{plural(len(avoided), 'trait')}, seen to fail in {causes}"
+    for pattern in summary.unmatched_patterns:
+        yield "Known issues", f"the pattern {pattern!r} matches nothing"
 
 
 def unchecked(tally: Tally) -> list[tuple[str, int]]:
     """The reasons, the commonest first."""
     reasons = [(f"not run: {reason}", count) for reason, count in tally.not_run.items()]
+    reasons += [(f"undecided: {reason}", count) for reason, count in tally.undecided.items()]
     return sorted([*reasons, *tally.unchecked.items()], key=lambda pair: (-pair[1], pair[0]))

@@ -2,28 +2,35 @@
 
 import json
 
+from ..corpus.verdict import OUTCOMES
 from . import coverage
 from .summary import Row, Summary
 
 
 def render(summary: Summary) -> str:
     tally = summary.tally
+    hit = [row for row in summary.rows if row.hit]
     report = {
-        "exit_status": summary.exit_status,
+        "exit_status": summary.status.code(),
         "verdict": summary.verdict,
         "cases": summary.reached("cases"),
+        "outcomes": {each: tally.outcomes.get(each, 0) for each in reversed(OUTCOMES)},
         "executed": summary.reached("executed"),
         "not_run": sum(tally.not_run.values()),
         "device": summary.device,
         "compiler": summary.compiler,
         "builtins": coverage.builtins_compiled(tally),
-        "findings": [describe(row) for row in summary.rows if row.hit],
+        "findings": [describe(row) for row in hit if row.kind != "error"],
+        "errors": [describe(row) for row in hit if row.kind == "error"],
         "fixed": [describe(row) for row in summary.rows if row.status == "fixed"],
         "still_failing": [
             describe(row) for row in summary.rows if not row.hit and row.status != "fixed"
         ],
         "stages": dict(sorted(tally.stages.items())),
         "not_run_reasons": dict(sorted(tally.not_run.items())),
+        "undecided_reasons": dict(sorted(tally.undecided.items())),
+        "avoided": dict(sorted(summary.avoided.items())),
+        "unmatched_patterns": summary.unmatched_patterns,
         "unchecked": dict(sorted(tally.unchecked.items())),
         "features": dict(sorted(tally.features.items())),
         "runs": [

@@ -18,8 +18,8 @@ def render(summary: Summary) -> str:
     for name, value in (*coverage.facts(summary), *coverage.unchecked(summary.tally)):
         SubElement(properties, "property", name=one_line(name), value=one_line(str(value)))
     compared = SubElement(suite, "testcase", classname="lowerdiff", name="cases were compared")
-    if summary.exit_status == 2:
-        SubElement(compared, "error", message=one_line(summary.verdict))
+    if summary.status.shortfall:
+        SubElement(compared, "error", message=one_line(summary.status.shortfall))
     suite.extend(map(_testcase, summary.rows))
     for name, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
         suite.set(name, str(len(suite.findall(f"testcase/{tag}"))))

@@ -28,11 +28,12 @@ _SCRIPTS = ("dom.js", "diff.js", "detail.js", "charts.js", "main.js")
 def render(summary: Summary) -> str:
     data = {
         "verdict": summary.verdict,
-        "status": summary.exit_status,
+        "status": summary.status.code(),
         "facts": list(coverage.facts(summary)),
         "cases": summary.reached("cases"),
         "shares": coverage.shares(summary),
         "unchecked": coverage.unchecked(summary.tally),
+        "avoided": sorted(summary.avoided.items()),
         "features": sorted(summary.tally.features.items()),
         "builtins": _builtin_map(summary.tally),
         "start": min((run.started.timestamp() for run in summary.runs), default=0),

@@ -21,7 +21,7 @@ def show(summary: Summary, console: Console) -> None:
     if summary.rows:
         console.print()
     console.print(_coverage(summary))
-    verdict = Text(one_line(summary.verdict), _VERDICT_STYLES[summary.exit_status])
+    verdict = Text(one_line(summary.verdict), _VERDICT_STYLES[summary.status.code()])
     console.print(Text("\n") + verdict, soft_wrap=True)
 
 

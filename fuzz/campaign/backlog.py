@@ -5,7 +5,8 @@ from collections.abc import Hashable
 
 from .tasks import Lead
 
-QUEUE_LIMIT = 512
+QUEUE_LIMIT = 256
+"""No more cases are made while a queue is longer."""
 LEADS_A_TASK = 24
 
 
@@ -21,14 +22,10 @@ class Backlog:
 
     @property
     def crowded(self) -> bool:
-        return any(len(queue) > QUEUE_LIMIT // 2 for queue in self.queues.values())
+        return any(len(queue) > QUEUE_LIMIT for queue in self.queues.values())
 
-    def add(self, lead: Lead) -> bool:
-        """False where the queue is full."""
-        queue = self.queues.setdefault(lead.symptom.key, [])
-        if room := len(queue) < QUEUE_LIMIT:
-            queue.append(lead)
-        return room
+    def add(self, lead: Lead) -> None:
+        self.queues.setdefault(lead.symptom.key, []).append(lead)
 
     def take(self, slots: int) -> list[Lead]:
         """The next leads to follow, if any may be. `finish` must hear of them afterwards."""

@@ -1,5 +1,6 @@
 """Set a campaign up, run it, and leave a whole record of it however it ends."""
 
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -9,15 +10,15 @@ from pathlib import Path
 from msgspec import structs
 
 from ...corpus.errors import LowerdiffError
+from ...corpus.jobs import Ending, Job, Run, Shard
 from ...corpus.known import KnownIssues
-from ...corpus.runs import Run, RunLog
+from ...corpus.runs import RunLog
 from ...corpus.store import Store
 from ..executors import Executor, LocalExecutor
 from ..family import load_family
 from ..settings import Settings
 from . import seeds
 from .coordinator import Coordinator
-from .seeds import Shard
 
 
 @dataclass(frozen=True)
@@ -53,14 +54,19 @@ class Campaign:
         self.log = RunLog(
             store,
             command=plan.command,
+            job=Job.of_shard(
+                settings.family, plan.seed, plan.shard, allow_undecided=settings.allow_undecided
+            ),
             family=settings.family,
             compiler=family.compiler,
             device=device or family.device,
             seed="unused" if plan.seed is None else seeds.first_seed(plan.seed),
         )
+        self.log.run.avoided = dict(family.avoided)
         self._coordinator = Coordinator(settings, base, self.log, reduce=plan.reduce)
         for entry in entries.values():
-            if entry.record.case.family == settings.family:
+            record = entry.record
+            if record.case.family == settings.family and record.symptom.kind != "error":
                 self._coordinator.inherit(entry.load())
 
     def run(self, stop: threading.Event, report: Callable[[Run, float], None]) -> None:
@@ -76,13 +82,13 @@ class Campaign:
         batches = seeds.batches(
             run.first_seed or 0, plan.cases, plan.shard, self._block_size, self._executor.slots
         )
-        deadline = started + plan.seconds if plan.seconds else None
-        finished = False
+        deadline = started + plan.seconds if plan.seconds else math.inf
+        ending: Ending = "unfinished"
         try:
             self._coordinator.run(self._executor, batches, deadline, stop, progress)
-            finished = not stop.is_set()
+            ending = "interrupted" if stop.is_set() else "finished"
         finally:
-            self.log.save("finished" if finished else "interrupted")
+            self.log.save(ending)
 
 
 def _base_settings(settings: Settings, base_clang: str | None) -> Settings | None:

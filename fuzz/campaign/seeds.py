@@ -3,18 +3,11 @@
 import itertools
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from ...corpus.runs import SEED_SPAN
+from ...corpus.jobs import SEED_SPAN, Shard
 
 SMALLEST_BATCH = 16
 """Below this, starting the tools costs more than another core gives."""
-
-
-class Shard(NamedTuple):
-    number: int = 1
-    """From 1."""
-    total: int = 1
 
 
 def first_seed(run_seed: int) -> int:

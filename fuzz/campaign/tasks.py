@@ -1,10 +1,14 @@
 """What workers do for a campaign. Programs never travel: a seed stands for each."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from ...corpus.case import Case, FamilyName
+from ...corpus.finding import Finding, finding_id
 from ...corpus.verdict import Symptom, Tally
+from ..errors import error_verdict, examine_or_err, symptom_of
 from ..family import load_family
+from ..reduction.naming import cause_by_signature
 from ..reduction.triage import Sighting, Stored, Suspect, triage
 from ..settings import Settings
 
@@ -16,21 +20,49 @@ class Lead(NamedTuple):
     symptom: Symptom
 
 
-def examine_seeds(settings: Settings, seeds: range) -> tuple[Tally, list[Lead]]:
+class Examined(NamedTuple):
+    tally: Tally
+    leads: list[Lead]
+    errors: list[Finding]
+
+
+def examine_seeds(settings: Settings, seeds: range) -> Examined:
     family = load_family(settings)
-    tally, leads = Tally(), []
-    verdicts = family.examine([family.case(family.generate(seed)) for seed in seeds])
-    for seed, verdict in zip(seeds, verdicts, strict=True):
-        tally.add(verdict.tally)
-        leads += [Lead(seed, symptom) for symptom in verdict.symptoms]
-    return tally, leads
+    result = Examined(Tally(), [], [])
+    cases: dict[int, Case] = {}
+    verdicts = {}
+    for seed in seeds:
+        try:
+            cases[seed] = family.case(family.generate(seed))
+        except Exception as error:
+            verdicts[seed] = error_verdict(symptom_of(error))
+    verdicts |= zip(cases, examine_or_err(family, list(cases.values())), strict=True)
+    for seed, verdict in verdicts.items():
+        result.tally.add(verdict.tally)
+        for symptom in verdict.symptoms:
+            if symptom.kind == "error":
+                case = cases.get(seed) or unwritten_case(settings.family, seed)
+                result.errors.append(error_finding(case, symptom, family.compiler))
+            else:
+                result.leads.append(Lead(seed, symptom))
+    return result
+
+
+def unwritten_case(family: FamilyName, seed: int) -> Case:
+    return Case(family=family, source=f"// The case of seed {seed}\n", generated=True, seed=seed)
+
+
+def error_finding(case: Case, symptom: Symptom, compiler: str) -> Finding:
+    cause = cause_by_signature(case, symptom)
+    name = finding_id(case.family, symptom, cause)
+    return Finding(id=name, cause=cause, symptom=symptom, case=case, compiler=compiler)
 
 
 def follow_leads(
     settings: Settings, leads: Sequence[Lead], stored: Sequence[Stored], reduce: bool
 ) -> tuple[Tally, list[Sighting]]:
     family = load_family(settings)
-    programs = [family.generate(lead.seed) for lead in leads]
+    programs: list[Any] = [family.generate(lead.seed) for lead in leads]
     suspects = [
         Suspect(program, family.case(program), lead.symptom)
         for program, lead in zip(programs, leads, strict=True)

@@ -12,7 +12,7 @@ from typing import get_args
 from msgspec import structs
 
 from ...corpus.case import Case
-from ...corpus.verdict import Oracle, Symptom, Verdict
+from ...corpus.verdict import Decision, Oracle, Symptom, Verdict, error_symptom
 from ...devices.host import HostReference
 from ...lowering import bundle, lit
 from ...lowering.catalog import BY_INTRINSIC
@@ -22,11 +22,13 @@ from ...lowering.flags import exact
 from ...lowering.hip import SIDES, HipPath, Side
 from ...lowering.hip_batch import Batch
 from ...lowering.ir.calls import ImageCall, image_calls
+from ...lowering.ir.module import Module
 from ...oracles import abi, ir
 from ...oracles.dmask import check_dmasks
 from ...oracles.run import Runner
 from ..settings import Settings
 from .builds import Builds
+from .evidence import Evidence, missing_bodies
 from .execution import Execution, Job
 from .user_inputs import launches_for
 
@@ -53,6 +55,8 @@ class Examination:
         self._first = cases[0]
         self._bundled = len(cases) > 1
         self._verdicts = [Verdict() for _ in cases]
+        obstacle = "" if self._first.depth == "run" else "it is made for the static oracles alone"
+        self._evidence = [Evidence(obstacle=obstacle) for _ in cases]
         self._builds = self._builds_with(self._first.flags)
 
     def verdicts(self) -> list[Verdict]:
@@ -74,9 +78,33 @@ class Examination:
         self._note_failures(self._builds, "neither path compiles it")
         if not self._bundled and not self._focus:
             self._keep_evidence()
-        for verdict in self._verdicts:
+        for member, verdict in enumerate(self._verdicts):
             verdict.symptoms = _first_of_each_function(verdict.symptoms)
+            for decision in [] if self._focus else self._decisions(member):
+                verdict.tally.decide({"cir": decision})
         return self._verdicts
+
+    def _decisions(self, member: int) -> list[Decision]:
+        verdict, evidence = self._verdicts[member], self._evidence[member]
+        if "refused" in verdict.tally.stages:
+            return [Decision("agreed")]
+        if self._first.generated or "classic" not in verdict.ir:
+            return [evidence.decide("", verdict.symptoms)]
+        classic, cir = (Module(verdict.ir.get(side, verdict.ir["classic"])) for side in SIDES)
+        named = {symptom.function for symptom in verdict.symptoms}
+        # Either path may leave out an inline function whose calls it has folded away.
+        functions = [
+            name
+            for name in classic.functions
+            if classic.defines(name) and (cir.defines(name) or name in named)
+        ]
+        if functions:
+            return evidence.decide_each(classic, functions, verdict.symptoms)
+        return [evidence.decide("", verdict.symptoms)] if verdict.symptoms else []
+
+    def _function(self, symbol: str) -> str:
+        """A generated case is one program, whatever its functions are called in a batch."""
+        return "" if self._first.generated else symbol
 
     def _files(self, members: Sequence[int]) -> list[Sequence[int]]:
         count = 1 if self._first.depth == "ir" else math.ceil(len(members) / KERNELS_A_FILE)
@@ -109,10 +137,8 @@ class Examination:
         return bundle.entry_symbol(member) if self._bundled else bundle.ENTRY
 
     def _add(self, member: int, symptom: Symptom) -> None:
-        if self._first.generated:
-            # A generated case is one program, whatever its functions are called in a batch.
-            symptom = structs.replace(symptom, function="")
-        self._verdicts[member].symptoms.append(symptom)
+        named = structs.replace(symptom, function=self._function(symptom.function))
+        self._verdicts[member].symptoms.append(named)
 
     def _examine_ir(self, group: Sequence[int], irs: Mapping[Side, str]) -> list[int]:
         """Ask the dmask and IR oracles, and return the members that are fit for a back end."""
@@ -128,8 +154,12 @@ class Examination:
                     side = "both" if function in classic and function in cir else symptom.side
                     self._add(member, structs.replace(symptom, side=side))
                     unfit.add(member)
-        if self._rig.settings.ir_oracle and self._asks("ir"):
-            self._compare_ir(group, irs)
+        if self._asks("ir"):
+            for symptom in missing_bodies(*(Module(irs[side]) for side in SIDES)):
+                owner = self._owner(symptom.function)
+                self._add(group[0] if owner is None else owner, symptom)
+            if self._rig.settings.ir_oracle:
+                self._compare_ir(group, irs)
         return [member for member in group if member not in unfit]
 
     def _count_calls(self, calls: Sequence[ImageCall]) -> None:
@@ -144,6 +174,7 @@ class Examination:
         for function, comparison in ir.compare(irs["classic"], irs["cir"], entries).items():
             member = self._owner(function) or 0
             answers[member].add(comparison.answer)
+            self._evidence[member].proofs[self._function(function)] = comparison
             if entries is None:
                 self._verdicts[member].tally.reach("functions")
             if comparison.answer == "unproven":
@@ -177,6 +208,11 @@ class Examination:
         for job, result in execution.run(jobs, everything=self._rig.settings.run_all):
             if isinstance(result, Symptom):
                 self._add(job.member, result)
+            elif result and result.input_dropped and self._first.generated:
+                fault = f"a generated program is unsound: {result.reason}"
+                self._add(job.member, error_symptom(fault, names_cause=False))
+            else:
+                self._evidence[job.member].runs[self._function(job.symbol)] = result
 
     def _compare_abi(self, builds: Builds, members: Sequence[int]) -> list[Job]:
         """A job for each kernel that the two paths launch alike."""
@@ -211,15 +247,23 @@ class Examination:
             unselectable = (symptom.stage, symptom.side) == ("code", "both")
             if unselectable and lit.is_lit_test(self._cases[member].source):
                 # A test of the front end may well use operands that no back end takes.
-                self._verdicts[member].tally.skip_run("no back end compiles this lit test")
+                self._cannot_run(member, "no back end compiles this lit test")
             else:
                 self._add(member, symptom)
+        for member, symptom in () if self._focus else builds.batch_symptoms.items():
+            self._add(member, symptom)
         for member, (stage, diagnostic) in builds.refused.items():
-            tally = self._verdicts[member].tally
-            if stage == "code":
-                tally.skip_run(f"no code object: {diagnostic}")
+            if self._cases[member].illegal:
+                self._verdicts[member].tally.stages = {"cases": 1, "refused": 1}
+            elif stage == "code" and not self._first.generated:
+                self._cannot_run(member, f"no code object: {diagnostic}")
             else:
-                tally.leave_unchecked(f"{refusal}: {diagnostic}")
+                generated = self._first.generated
+                self._add(member, error_symptom(f"{refusal}: {diagnostic}", names_cause=generated))
+
+    def _cannot_run(self, member: int, reason: str) -> None:
+        self._verdicts[member].tally.skip_run(reason)
+        self._evidence[member].obstacle = reason
 
     def _keep_evidence(self) -> None:
         [verdict] = self._verdicts

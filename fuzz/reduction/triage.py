@@ -11,20 +11,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from ...corpus.case import Case
 from ...corpus.finding import Cause, Finding, finding_id
-from ...corpus.verdict import Kind, Oracle, Symptom, Tally, Verdict
+from ...corpus.verdict import Kind, Oracle, Symptom, Tally, Verdict, error_symptom
 from ..family import Family
 from .naming import cause_by_signature
 from .reducer import Witness, shown, shrink
 
-UNCONFIRMED = "a symptom did not show again outside its batch"
-UNSORTED = "a failing case was not reduced, after others like it had proved to be repeats"
-
-FRUITLESS_LIMIT = 4
-"""How many reductions for one symptom of one batch may end in no new finding."""
+UNCONFIRMED = "an NYI or a hint did not show again outside its batch"
+UNDEFINED = "a generated program's outputs depend on something undefined"
 
 
 @dataclass(frozen=True)
@@ -62,11 +59,12 @@ def triage[Program](
     *,
     reduce: bool = True,
 ) -> list[Sighting]:
-    """A sighting for each suspect, but for those that `tally` then counts as unchecked."""
+    """A sighting for each suspect. Only a harmless one may be counted as unchecked instead."""
     sorter = _Sorter(family, stored, tally, reduce)
     sorter.sort(suspects)
     # What showed alone in place of the batch's symptom is as real, and gets one turn of its own.
-    sorter.sort([*sorter.surprises])
+    surprises, sorter.surprises = sorter.surprises, None
+    sorter.sort(surprises or ())
     return sorter.sightings
 
 
@@ -115,7 +113,7 @@ def _finding[Program](
     return Finding(
         id=finding_id(case.family, symptom, cause),
         cause=cause,
-        symptom=symptom,
+        symptom=structs.replace(symptom, batch=""),
         case=case,
         compiler=family.compiler,
         device=family.device if symptom.outputs else "",
@@ -134,13 +132,15 @@ class _Sorter[Program]:
         self.tally = tally
         self.reduce = reduce
         self.sightings: list[Sighting] = []
-        self.surprises: list[Suspect[Program]] = []
+        self.surprises: list[Suspect[Program]] | None = []
         self.examine_alone = cache(lambda case: family.examine([case])[0])
 
     def sort(self, suspects: Iterable[Suspect[Program]]) -> None:
         alike: dict[object, list[Suspect[Program]]] = {}
         for suspect in suspects:
-            if suspect.symptom.names_cause or suspect.program is None or not self.reduce:
+            if suspect.symptom.batch:
+                self._sort_by_signature(_whole_batch(suspect))
+            elif suspect.symptom.names_cause or suspect.program is None:
                 self._sort_by_signature(suspect)
             else:
                 alike.setdefault(suspect.symptom.key, []).append(suspect)
@@ -152,6 +152,8 @@ class _Sorter[Program]:
         name = finding_id(case.family, symptom, cause_by_signature(case, symptom))
         if name in self.stored:
             self.sightings.append(Sighting(name, case.seed))
+        elif symptom.kind == "error":
+            self._record(suspect, unreduced_finding(self.family, case, symptom, Verdict()))
         elif self.reduce and suspect.program is not None:
             self._record(suspect, reduce_finding(self.family, suspect.program, symptom))
         else:
@@ -162,17 +164,19 @@ class _Sorter[Program]:
         key = suspects[0].symptom.key
         known = [e for e in self.stored.values() if e.symptom_key == key and e.cause.traits]
         pending = self._drop_repeats(sorted(suspects, key=lambda s: len(s.case.source)), known)
-        fruitless = 0
-        while pending and fruitless < FRUITLESS_LIMIT:
+        if not self.reduce:
+            # As they were generated, so that `reduce` can make each again from its seed.
+            left = {suspect.case.seed for suspect in pending}
+            for suspect in suspects:
+                if suspect.case.seed in left:
+                    self._sort_by_signature(suspect)
+            return
+        while pending:
             suspect = pending.pop(0)
             assert suspect.program is not None
             finding = reduce_finding(self.family, suspect.program, suspect.symptom)
             if self._record(suspect, finding) and finding and finding.cause.traits:
                 pending = self._drop_repeats(pending, [Stored.of(finding)])
-            else:
-                fruitless += 1
-        for _ in pending:
-            self.tally.leave_unchecked(UNSORTED)
 
     def _drop_repeats(
         self, suspects: Sequence[Suspect[Program]], known: Sequence[Stored]
@@ -210,21 +214,50 @@ class _Sorter[Program]:
             if symptom.key == wanted.key and (
                 case.generated or symptom.function == wanted.function
             ):
+                symptom = structs.replace(symptom, batch=wanted.batch)
                 return unreduced_finding(self.family, case, symptom, verdict)
         return None
 
     def _record(self, suspect: Suspect[Program], finding: Finding | None) -> bool:
         """Note what became of a suspect, and say whether it was a new finding."""
-        if finding is None:
-            self.tally.leave_unchecked(UNCONFIRMED)
-            if suspect.symptom.failing:
-                others = self.examine_alone(suspect.case).symptoms
-                self.surprises += [replace(suspect, symptom=s) for s in others if s.failing]
+        if (finding := finding or self._unconfirmed(suspect)) is None:
             return False
         new = finding.id not in self.stored
         self.stored[finding.id] = Stored.of(finding)
         self.sightings.append(Sighting(finding.id, suspect.case.seed, finding if new else None))
         return new
+
+    def _unconfirmed(self, suspect: Suspect[Program]) -> Finding | None:
+        """What to store for a symptom that does not show again. A failing one is never dropped."""
+        case, symptom = suspect.case, suspect.symptom
+        if not symptom.failing:
+            self.tally.leave_unchecked(UNCONFIRMED)
+            return None
+        verdict = self.examine_alone(case)
+        others = [each for each in verdict.symptoms if each.failing or each.kind == "error"]
+        if others and self.surprises is not None:
+            self.surprises += [
+                Suspect(suspect.program if each.failing else None, case, each) for each in others
+            ]
+            return None
+        # Only a case that is examined alone, and in full, is tested for undefined outputs.
+        if symptom.outputs and shown(self.family.examine([case], symptom)[0], symptom):
+            symptom = error_symptom(UNDEFINED, symptom.detail, names_cause=False)
+        else:
+            symptom = structs.replace(symptom, flaky=True)
+        return unreduced_finding(self.family, case, symptom, verdict)
+
+
+def _whole_batch[Program](suspect: Suspect[Program]) -> Suspect[Program]:
+    case, symptom = suspect.case, suspect.symptom
+    whole = Case(
+        family=case.family,
+        source=symptom.batch,
+        target=case.target,
+        flags=case.flags,
+        depth=symptom.stage,
+    )
+    return Suspect(None, whole, symptom)
 
 
 def _obstructed(verdict: Verdict, wanted: Symptom) -> bool:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ...corpus.case import Case
 from ...corpus.launch import Launch
-from ...corpus.verdict import Symptom, Verdict
+from ...corpus.verdict import EVERY_PATH, Decision, Symptom, Verdict, decided_by, error_symptom
 from ...devices.spirv.native import Call, Job, run_natively
 from ...devices.vulkan import Vulkan
 from ...lowering.process import Finished
@@ -47,10 +47,15 @@ class _Member:
     """The valid binaries."""
     shaders: list[tuple[Launch, dict[PathName, bytes]]] = field(default_factory=list)
     trials: list[Trial] = field(default_factory=list)
+    static: set[PathName] = field(default_factory=lambda: {"update-vce"})
+    """The paths that by their nature are only compiled, and so have no say unless they fail."""
 
     def note(self, path: PathName, symptom: Symptom | None) -> None:
         if symptom:
             self.symptoms.setdefault(path, symptom)
+
+    def err(self, reason: str) -> None:
+        self.verdict.symptoms.append(error_symptom(reason, names_cause=self.case.generated))
 
 
 def examine(rig: Rig, cases: Sequence[Case], focus: Symptom | None) -> list[Verdict]:
@@ -65,7 +70,11 @@ def examine(rig: Rig, cases: Sequence[Case], focus: Symptom | None) -> list[Verd
         for member in runnable:
             _run_binaries(rig, member, focus)
         _run_native_code(rig, runnable)
-    return [_verdict(member, alone=len(cases) == 1) for member in members]
+    verdicts = [_verdict(member, alone=len(cases) == 1) for member in members]
+    for member in [] if focus else members:
+        for decisions in _decisions(member):
+            member.verdict.tally.decide(decisions)
+    return verdicts
 
 
 def _needs_a_run(symptom: Symptom) -> bool:
@@ -99,10 +108,10 @@ def _judge_compiles(member: _Member) -> None:
             tally.reach("compiled")
         return
     if reason := oracle.refusal(paths):
-        tally.leave_unchecked(f"MLIR refuses the source: {reason}")
+        member.err(f"MLIR refuses the source: {reason}")
         return
     if not case.generated and (excuse := oracle.authors_fault(direct)):
-        tally.leave_unchecked(f"the source makes no valid SPIR-V: {excuse}")
+        member.err(f"the source makes no valid SPIR-V: {excuse}")
         for path, lowered in paths.items():
             member.note(path, oracle.judge_regardless(path, lowered))
         return
@@ -201,6 +210,7 @@ def _run_native_code(rig: Rig, members: Sequence[_Member]) -> None:
             member.verdict.tally.leave_unchecked(
                 "the llvm path runs no entry point or global variable"
             )
+            member.static.add("llvm")
         calls = []
         for trial in trials[at]:
             name = trial.launch.kernel
@@ -224,7 +234,7 @@ def _verdict(member: _Member, *, alone: bool) -> Verdict:
     verdict, tally = member.verdict, member.verdict.tally
     found = [member.symptoms[path] for path in STEPS if path in member.symptoms]
     failing = sorted((x for x in found if x.failing), key=lambda x: x.oracle != "compile")
-    verdict.symptoms = failing if member.case.generated else failing[:1]
+    verdict.symptoms += failing if member.case.generated else failing[:1]
     verdict.symptoms += [symptom for symptom in found if not symptom.failing]
     doubts = sorted({doubt for trial in member.trials for doubt in trial.doubts})
     for doubt in doubts:
@@ -243,3 +253,42 @@ def _verdict(member: _Member, *, alone: bool) -> Verdict:
         }
         verdict.ir = {path: each.text for path, each in member.paths.items() if each.text}
     return verdict
+
+
+def _decisions(member: _Member) -> list[dict[str, Decision]]:
+    """By path, for the case if it is generated, and else for each of its functions."""
+    symptoms, tally = member.verdict.symptoms, member.verdict.tally
+    if not member.modules:
+        # A diagnostic is what an ill-typed module should get.
+        return [{EVERY_PATH: decided_by(symptoms) or Decision("agreed")}]
+    direct = member.modules["direct"]
+    reason = next(iter([*tally.not_run, *tally.unchecked]), "it takes no inputs that can be made")
+
+    def decide(path: PathName, function: Function | None) -> Decision | None:
+        if path in member.symptoms and (decision := decided_by([member.symptoms[path]])):
+            return decision
+        if path in member.static or (path == "direct" and not member.case.expected):
+            return None
+        trials = [each for each in member.trials if _runs(direct, each.launch.kernel, function)]
+        identical = path != "direct" and member.paths[path].binary == direct.binary
+        if identical or any(path in trial.agreed for trial in trials):
+            return Decision("agreed")
+        return Decision("undecided", reason)
+
+    functions = [each for each in direct.functions.values() if each.body]
+    return [
+        {path: decision for path in member.paths if (decision := decide(path, function))}
+        for function in ([None] if member.case.generated or not functions else functions)
+    ]
+
+
+def _runs(module: Module, entry: str, function: Function | None) -> bool:
+    """Whether a launch of `entry` reaches the function."""
+    start = module.function(entry)
+    reached = [start.id] if start else []
+    for caller in reached:  # it grows
+        calls = (
+            operands for name, operands in module.functions[caller].body if name == "FunctionCall"
+        )
+        reached += dict.fromkeys(operands[2] for operands in calls if operands[2] not in reached)
+    return function is None or function.id in reached

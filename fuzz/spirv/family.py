@@ -22,6 +22,7 @@ from .tree import Program
 
 class SpirvFamily:
     block_size = 128
+    avoided = frozendict[str, str]()
     shrinker = SpirvShrinker()
 
     def __init__(self, settings: Settings) -> None:

@@ -32,6 +32,8 @@ class Trial:
     ) -> None:
         """`shaders` are valid for Vulkan, and have `direct` among them."""
         self.launch = launch
+        self.agreed: set[PathName] = set()
+        """The paths whose outputs are those of the reference."""
         self.compared = False
         """Whether any path's outputs were held against the reference."""
         self.doubts: set[str] = set()
@@ -60,6 +62,7 @@ class Trial:
             return None
         self.compared = True
         if not self._differ(reference, actual):
+            self.agreed.add(path)
             return None
         reading = interpret(self._shaders[path], self._dispatch)
         if self.meaning.status != "ok" or reading.status == "unsupported":
@@ -76,7 +79,10 @@ class Trial:
             return None
         reference = self._expected or self.on_vulkan("direct")
         self.compared |= reference.status == "ok"
-        if reference.status != "ok" or not self._differ(reference, actual):
+        if reference.status != "ok":
+            return None
+        if not self._differ(reference, actual):
+            self.agreed.add("llvm")
             return None
         if self.meaning.status != "ok":
             self.doubts.add(f"outputs differ, but {self.meaning.reason}")

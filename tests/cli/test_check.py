@@ -32,6 +32,7 @@ def above_hint(path):
 def test_agreeing_cases_raise_no_alarm(path):
     serious, _, tally = above_hint(path)
     assert not serious
+    assert set(tally.outcomes) == {"agreed"}
     assert tally.stages.get("executed") or tally.stages.get("identical")
 
 
@@ -74,9 +75,9 @@ def test_a_folder_of_lit_tests_is_read_and_never_run(tmp_path, wrong):
     (suite / "load.hip").write_text(LIT_TEST.format(marker=tmp_path / "ran"))
     (suite / "broken.hip").write_text("this is no C++")
     done = lowerdiff("check", suite, "--clang", wrong, cwd=tmp_path)
-    assert done.returncode == 0
-    assert "broken.hip: not checked: neither path compiles it" in done.stdout
-    assert "load.hip: no difference found in the IR, but not run" in done.stdout
+    assert done.returncode == 2
+    assert "broken.hip: error: neither path compiles it" in done.stdout
+    assert "load.hip: the paths agree in the IR, but were not run" in done.stdout
     assert "not-a-test" not in done.stdout
     assert not (tmp_path / "ran").exists()
 

@@ -3,7 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from lowerdiff.corpus.errors import LowerdiffError
-from lowerdiff.corpus.runs import SEED_SPAN, merge, read_runs
+from lowerdiff.corpus.jobs import SEED_SPAN
+from lowerdiff.corpus.runs import merge, read_runs
 from lowerdiff.corpus.store import Store
 from support.findings import finding, finished_run, miscompile, start_run
 

@@ -113,7 +113,9 @@ def test_one_bad_member_does_not_cost_its_batch(tmp_path, clang):
     verdicts = family.examine([member(body) for body in bodies])
     assert [failures(verdict) for verdict in verdicts] == list(bodies.values())
     assert [verdict.tally.stages.get("abi", 0) for verdict in verdicts] == [1, 0, 1, 0, 0, 0, 0]
-    assert "neither path compiles it" in next(iter(verdicts[-1].tally.unchecked))
+    outcomes = [outcome for verdict in verdicts for outcome in verdict.tally.outcomes]
+    assert outcomes == ["agreed", "differs", "agreed", *["differs"] * 3, "error"]
+    assert "neither path compiles it" in verdicts[-1].symptoms[0].signature
 
 
 def test_a_compiler_that_never_ends_is_a_hang(tmp_path, clang, monkeypatch):

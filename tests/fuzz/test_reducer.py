@@ -7,9 +7,6 @@ from lowerdiff.corpus.finding import Cause
 from lowerdiff.corpus.verdict import Symptom, Tally, Verdict
 from lowerdiff.fuzz.reduction import reducer
 from lowerdiff.fuzz.reduction.triage import (
-    FRUITLESS_LIMIT,
-    UNCONFIRMED,
-    UNSORTED,
     Stored,
     Suspect,
     reduce_finding,
@@ -127,18 +124,22 @@ def test_a_cleaned_program_that_does_not_compile_is_not_taken_for_a_repeat():
     assert sighting.finding is not None
 
 
-def test_what_does_not_show_alone_is_counted_and_what_does_is_kept():
+def test_what_shows_alone_in_place_of_the_batchs_symptom_is_kept():
     sightings, unchecked = sort(Words(lambda words: CRASH), [("a",)])
     assert [each.finding.symptom for each in sightings] == [CRASH]
-    assert unchecked == {UNCONFIRMED: 1}
+    assert unchecked == {}
 
 
-def test_a_cause_that_cleaning_cannot_find_does_not_starve_the_run():
+def test_what_does_not_show_again_is_kept_as_flaky():
+    [sighting], _ = sort(Words(lambda words: None), [("a",)], CRASH)
+    assert (sighting.finding.symptom.flaky, sighting.finding.case.source) == (True, "a")
+
+
+def test_a_cause_that_cleaning_cannot_find_loses_no_case():
     family = wrong_with("a")
     family.without = lambda words, cause: None
     sightings, unchecked = sort(family, [("a", word) for word in NOISE])
-    assert len(sightings) == 1 + FRUITLESS_LIMIT
-    assert unchecked == {UNSORTED: len(NOISE) - len(sightings)}
+    assert (len(sightings), len({each.id for each in sightings}), unchecked) == (len(NOISE), 1, {})
 
 
 def test_without_reduction_a_symptom_is_one_finding_that_says_so():

@@ -3,7 +3,8 @@ from itertools import islice
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lowerdiff.fuzz.campaign.seeds import Shard, batches, first_seed
+from lowerdiff.corpus.jobs import Shard
+from lowerdiff.fuzz.campaign.seeds import batches, first_seed
 
 
 @given(

@@ -20,18 +20,28 @@ def standings(summary):
 
 @pytest.mark.parametrize(
     ("kinds", "compared", "status"),
-    [([], 10, 0), ([], 0, 2), (["nyi", "hint"], 10, 0), (["nyi"], 0, 0), (["crash"], 0, 1)],
+    [
+        ([], 10, 0),
+        ([], 0, 2),
+        (["nyi", "hint"], 10, 0),
+        (["nyi"], 0, 2),
+        ([], 4, 2),
+        (["error"], 10, 2),
+        (["crash"], 0, 1),
+    ],
 )
 def test_exit_status(store, kinds, compared, status):
     run = finished_run(store, *(finding(kind=kind) for kind in kinds), compared=compared)
-    assert summarise(store, NONE, run).exit_status == summarise(store, NONE).exit_status == status
+    assert (
+        summarise(store, NONE, run).status.code() == summarise(store, NONE).status.code() == status
+    )
 
 
 def test_a_second_run_fails_only_if_it_hits_the_finding_too(store):
     finished_run(store, finding())
     again = summarise(store, NONE, finished_run(store, finding()))
-    assert (again.exit_status, standings(again)) == (1, {"a": "seen before"})
-    assert summarise(store, NONE, finished_run(store)).exit_status == 0
+    assert (again.status.code(), standings(again)) == (1, {"a": "seen before"})
+    assert summarise(store, NONE, finished_run(store)).status.code() == 0
     assert summarise(store, NONE).rows[0].count == 2
 
 
@@ -39,7 +49,7 @@ def test_known_and_base_findings_are_counted_and_do_not_fail(store):
     run = finished_run(store, finding("listed"), old := finding("old"))
     run.in_base.add(old.id)
     summary = summarise(store, KnownIssues([Issue(pattern="listed")]), run)
-    assert (summary.exit_status, standings(summary)) == (0, {"listed": "known", "old": "in base"})
+    assert (summary.status.code(), standings(summary)) == (0, {"listed": "known", "old": "in base"})
 
 
 def test_a_finding_is_fixed_until_it_shows_again(store):
@@ -48,9 +58,9 @@ def test_a_finding_is_fixed_until_it_shows_again(store):
     log.replayed(found.id, fails=False)
     log.save("finished")
     for summary in (summarise(store, NONE), summarise(store, NONE, log.run)):
-        assert (summary.exit_status, standings(summary)) == (0, {"a": "fixed"})
+        assert (summary.status.code(), standings(summary)) == (0, {"a": "fixed"})
     finished_run(store, found)
-    assert summarise(store, NONE).exit_status == 1
+    assert summarise(store, NONE).status.code() == 1
 
 
 def test_a_known_issue_is_reported_fixed_from_an_empty_folder(store, tmp_path):
@@ -72,4 +82,4 @@ def test_what_two_shards_both_found_is_still_new(store, tmp_path):
 def test_a_finding_that_no_run_lived_to_count_fails_the_report(store):
     start_run(store).save()
     store.add(finding())
-    assert summarise(store, NONE).exit_status == 1
+    assert summarise(store, NONE).status.code() == 1

@@ -4,9 +4,10 @@ import struct
 
 from lowerdiff.corpus.case import Case
 from lowerdiff.corpus.finding import Cause, Finding, finding_id
+from lowerdiff.corpus.jobs import Job
 from lowerdiff.corpus.launch import Block, Launch, Outputs, Patch
 from lowerdiff.corpus.runs import RunLog
-from lowerdiff.corpus.verdict import Symptom
+from lowerdiff.corpus.verdict import Decision, Symptom
 
 SOURCE = 'extern "C" __global__ void kernel(float *out) { *out = 1; }\n'
 
@@ -51,13 +52,21 @@ def miscompile(name="m", lanes=32):
     )
 
 
-def start_run(store, seed=None, compared=10):
+def start_run(store, seed=None, compared=10, job=None):
     log = RunLog(
-        store, command="run", family="hip", compiler="clang 24", device="emulator", seed=seed
+        store,
+        command="run",
+        job=job or Job(),
+        family="hip",
+        compiler="clang 24",
+        device="emulator",
+        seed=seed,
     )
     log.run.tally.reach("cases", 10)
     log.run.tally.reach("compiled", compared)
     log.run.tally.reach("ir-equal", compared)
+    for place in range(10):
+        log.run.tally.decide({"cir": Decision("agreed" if place < compared else "nyi")})
     return log
 
 

@@ -92,13 +92,19 @@ class _Sweep:
         cases = [kernel(calls, self._target, depth) for calls in groups]
         for calls, verdict in zip(groups, self._examine(cases), strict=True):
             tally = verdict.tally
-            if not (tally.stages.get("abi" if depth == "code" else "compiled") or verdict.symptoms):
-                tally.leave_unchecked("a legal call that both paths refuse")
-            tally.stages = {stage: len(calls) for stage in tally.stages}
+            for counts in (
+                tally.stages,
+                tally.outcomes,
+                tally.undecided,
+                tally.made_for,
+                tally.compared_on,
+                tally.undecided_on,
+            ):
+                counts.update(dict.fromkeys(counts, len(calls)))  # pyright: ignore
             self._record(calls, depth, verdict)
 
     def illegal(self, calls: Sequence[Call]) -> None:
-        cases = [kernel([call], self._target, "ir") for call in calls]
+        cases = [kernel([call], self._target, "ir", illegal=True) for call in calls]
         # Sema does not look at unorm, and the verifier's complaint names no member of a batch.
         cases = [
             structs.replace(case, troubled=call.unorm == VARIABLE)
@@ -113,11 +119,10 @@ class _Sweep:
                     verdict.tally.leave_unchecked("illegal, but a like call went to the back end")
                 else:
                     tried.add(call[1:])
-                    depth, [verdict] = "code", self._examine([kernel([call], self._target, "code")])
+                    depth = "code"
+                    [verdict] = self._examine([kernel([call], self._target, depth, illegal=True)])
                     if _taken(verdict, "abi"):
                         verdict.tally.leave_unchecked("illegal by the catalog, but compiled")
-            if not (verdict.symptoms or _taken(verdict, "abi" if depth == "code" else "compiled")):
-                verdict.tally = Tally({"cases": 1, "refused": 1})
             self._record([call], depth, verdict)
 
     def _examine(self, cases: Sequence[Case]) -> list[Verdict]:

@@ -59,7 +59,7 @@ def illegal_calls(builtin: Builtin, target: str) -> Iterator[Call]:
             yield plain._replace(**{role: value})
 
 
-def kernel(calls: Sequence[Call], target: str, depth: Depth) -> Case:
+def kernel(calls: Sequence[Call], target: str, depth: Depth, *, illegal: bool = False) -> Case:
     """A kernel that passes its own parameters to each of some calls of one builtin."""
     builtin = calls[0].builtin
     names = _names(builtin)
@@ -83,7 +83,13 @@ def kernel(calls: Sequence[Call], target: str, depth: Depth) -> Case:
         lines.append(f"  {'' if builtin.stores else f'out[{index}] = '}{builtin.name}({operands});")
     source = "\n".join([*lines, "}\n"])
     return Case(
-        family="hip", source=source, target=target, flags=("-O1",), depth=depth, generated=True
+        family="hip",
+        source=source,
+        target=target,
+        flags=("-O1",),
+        depth=depth,
+        generated=True,
+        illegal=illegal,
     )
 
 

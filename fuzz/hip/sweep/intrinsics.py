@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ....corpus.case import Case
 from ....corpus.finding import Finding
-from ....corpus.verdict import Symptom, Tally, Verdict
+from ....corpus.verdict import EVERY_PATH, Decision, Symptom, Tally, Verdict
 from ....lowering.batching import Failed, isolate
 from ....lowering.bundle import ENTRY, entry_symbol
 from ....lowering.catalog import AXES
@@ -159,10 +159,12 @@ def _verdict(path: HipPath, case: Case, failed: Finished | None) -> Verdict:
     broken = next(iter(check_dmasks(image_calls(f"\n{case.source}"), "both").values()), None)
     if not failed:
         verdict.tally.reach("compiled")
+        verdict.tally.decide({EVERY_PATH: Decision("agreed")})
         return verdict
     kind, signature, detail = classify(failed)
     if broken and kind in ("invalid-ir", "reject"):
         verdict.tally.reach("refused")
+        verdict.tally.decide({EVERY_PATH: Decision("agreed")})
         return verdict
     if broken:
         # Wherever the back end gives up, the cause is that the verifier lacks the rules.
@@ -171,4 +173,5 @@ def _verdict(path: HipPath, case: Case, failed: Finished | None) -> Verdict:
     verdict.symptoms.append(
         Symptom(kind=kind, side="both", oracle="compile", signature=signature, detail=detail)
     )
+    verdict.tally.decide({EVERY_PATH: Decision("differs", compiled=False)})
     return verdict

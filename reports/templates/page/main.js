@@ -66,7 +66,8 @@ function tiles() {
     [failing("seen before"), "seen before", "amber"],
     [count((finding) => finding.standing === "fixed"), "fixed", "green"],
     [failing("known", "in base"), "known or in base", "grey"],
-    [count((finding) => !finding.failing && finding.standing !== "fixed"), "NYI and hints", "grey"],
+    [count((finding) => ["nyi", "hint"].includes(finding.kind) && finding.standing !== "fixed"), "NYI and hints", "grey"],
+    [count((finding) => finding.kind === "error" && finding.standing !== "fixed"), "errors", "amber"],
     [report.unchecked.reduce((sum, [, count]) => sum + count, 0), "unchecked", "amber"],
   ].map(([value, label, tone]) => el("div", { className: `tile ${value ? tone : ""}` }, el("b", {}, number(value)), label));
 }
@@ -110,5 +111,6 @@ fillSection("unchecked", [
         el("tr", {}, el("td", {}, reason), el("td", { className: "number" }, number(count)))))
     : el("p", { className: "muted" }, "Nothing."),
 ]);
+fillSection("avoided", report.avoided.length ? [factList(report.avoided)] : []);
 fillSection("builtins", builtinMaps(report.builtins));
 fillSection("features", report.features.map(([name, count]) => el("span", { className: "badge grey" }, `${name} ${number(count)}`)));

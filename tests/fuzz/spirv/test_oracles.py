@@ -157,10 +157,11 @@ def test_the_divergent_cases_get_their_labels(family):
         (MULTIPLIES.replace("requires #spirv.vce<v1.4, [Shader, Linkage], []>", ""), "no valid"),
     ],
 )
-def test_a_users_own_mistake_is_unchecked_and_no_finding(family, source, reason):
+def test_a_users_own_mistake_is_an_error_and_no_finding(family, source, reason):
     verdict = check(family, source)
-    [why] = verdict.tally.unchecked
-    assert (verdict.symptoms, reason in why, verdict.tally.stages) == ([], True, {"cases": 1})
+    [error] = verdict.symptoms
+    assert (error.kind, reason in error.signature) == ("error", True)
+    assert (verdict.tally.stages, verdict.tally.outcomes) == ({"cases": 1}, {"error": 1})
 
 
 def test_inputs_on_which_a_users_function_is_undefined_are_dropped(family):

@@ -12,6 +12,7 @@ from playwright.sync_api import sync_playwright
 
 from lowerdiff.corpus.finding import Cause, Finding, finding_id
 from lowerdiff.corpus.folder import read_corpus
+from lowerdiff.corpus.jobs import Job
 from lowerdiff.corpus.known import KnownIssues
 from lowerdiff.corpus.runs import RunLog, merge
 from lowerdiff.corpus.store import Store
@@ -49,7 +50,9 @@ def _measure(root: Path, samples: list[Finding], count: int) -> list[tuple[str, 
 
 def _shard(root: Path, samples: list[Finding], numbers: range) -> Path:
     store = Store.create(root)
-    log = RunLog(store, command="bench", family="hip", compiler=samples[0].compiler, device="")
+    log = RunLog(
+        store, command="bench", job=Job(), family="hip", compiler=samples[0].compiler, device=""
+    )
     for number in numbers:
         sample = samples[number % len(samples)]
         cause = Cause(f"{sample.cause.title} {number}", str(number))

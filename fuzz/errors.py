@@ -11,6 +11,7 @@ from typing import Any
 
 from ..corpus.case import Case
 from ..corpus.errors import LowerdiffError
+from ..corpus.local_paths import without_local_paths
 from ..corpus.verdict import EVERY_PATH, Decision, Symptom, Tally, Verdict, error_symptom
 from ..lowering.batching import Failed, isolate
 from .family import Family
@@ -24,7 +25,7 @@ def symptom_of(error: Exception) -> Symptom:
     """Named by where it was raised, which is the same for every case with that cause."""
     detail = "".join(traceback.format_exception(error)).replace(f"{_SOURCE}/", "")
     if isinstance(error, LowerdiffError | OSError):
-        return error_symptom(str(error), detail)
+        return error_symptom(without_local_paths(str(error)), detail)
     # From the text, since a traceback crosses from a worker only as that.
     ours = re.findall(r'File "(\w[\w/]*\.py)", line \d+, in (\w+)', detail)
     place = " in {}:{}".format(*ours[-1]) if ours else ""

@@ -16,6 +16,7 @@ from ..corpus.finding import Finding
 from ..corpus.folder import RECORD, Entry, read_finding
 from ..corpus.local_paths import local_path
 from ..corpus.store import Store
+from ..reports.text import one_line, printable
 from .check import Checked
 from .checker import Checker, NotCompared, PathsDisagree
 from .sources import is_source, read_source
@@ -77,7 +78,7 @@ class _Item(pytest.Item):
         subject = read_finding(self.path.parent) if self.path.name == RECORD else self.path
         checked = self._checker.check(subject)
         if harmless := _harmless_obstacle(subject, checked):
-            pytest.xfail(f"{harmless.symptom.kind}: {harmless.cause.title}")
+            pytest.xfail(one_line(f"{harmless.symptom.kind}: {harmless.cause.title}"))
         if known := self._checker.judge(subject, checked):
             pytest.xfail("; ".join(map(self._reason, known)))
         if isinstance(subject, Finding):
@@ -90,11 +91,11 @@ class _Item(pytest.Item):
 
     def _reason(self, finding: Finding) -> str:
         issue = self._checker.known.match(finding)
-        return f"known: {finding.cause.title} {issue.link if issue else ''}".strip()
+        return one_line(f"known: {finding.cause.title} {issue.link if issue else ''}")
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         if isinstance(excinfo.value, PathsDisagree | NotCompared | LowerdiffError):
-            return str(excinfo.value)
+            return printable(str(excinfo.value))
         return super().repr_failure(excinfo, style)
 
     def reportinfo(self) -> tuple[Path, int, str]:

@@ -1,7 +1,7 @@
 """Find a clang that has ClangIR, and its sibling tools."""
 
-import hashlib
 import os
+import re
 import shutil
 from dataclasses import dataclass
 from functools import cache
@@ -22,6 +22,8 @@ SIBLINGS = {
 """The tools that lowerdiff calls: the ninja target of each, and whether `run` needs it."""
 
 _PROBE_SECONDS = 5
+# A program that the driver would start, or a file that the dynamic loader has started.
+_USED_FILE = re.compile(r'(?m)(?:^ "|(?:calling init|initialize program): )(/[^"\n]+)')
 
 
 @dataclass(frozen=True)
@@ -32,10 +34,24 @@ class Clang:
 
     @property
     def identity(self) -> str:
-        """Unlike the version, this tells a wrapper from its compiler, and two builds apart."""
-        with Path(self.path).open("rb") as file:
-            start = hashlib.sha256(file.read(1 << 20)).hexdigest()
-            return f"{self.version} {start} {os.fstat(file.fileno()).st_size}"
+        """Changes with any program or shared library that takes part in a compilation.
+
+        The driver and the loader name them, and so a wrapper script hides none that it starts.
+        """
+        with scratch() as folder:
+            done = run_tool(
+                [self.path, "-###", "-fclangir", "-c", "-x", "c", os.devnull],
+                environment={"LD_DEBUG": "libs", "LD_DEBUG_OUTPUT": str(folder / "loader")},
+            )
+            logs = [log.read_text(errors="replace") for log in folder.iterdir()]
+        named = [self.path, *_USED_FILE.findall("\n".join([done.stderr, *logs]))]
+        lines = [self.version]
+        for file in sorted({Path(name).resolve() for name in named}):
+            if file.exists():
+                # Copying and packaging can keep a file's mtime, but not its ctime.
+                status = file.stat()
+                lines.append(f"{file} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}")
+        return "\n".join(lines)
 
     def find_tool(self, name: str) -> str | None:
         return _sibling(self.path, name)

@@ -1,61 +1,55 @@
 """Find the traits that a compiler fails on, so that ordinary cases can keep clear of them.
 
 Programs are generated with no regard to any option, and each new trait in them is compiled as a
-probe. The answer depends on the compiler and on lowerdiff alone, and is cached for the two.
+probe. A trait is avoided only if its own probe failed.
 """
 
-import hashlib
-import os
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
+from itertools import batched
 from typing import NamedTuple
 
-import msgspec
-from filelock import FileLock
 from msgspec import Struct, structs
 
 from ...corpus.case import Case
-from ...corpus.errors import LowerdiffError
 from ...corpus.verdict import Verdict
-from ...lowering.cache import cache_folder
-from ...lowering.clang import Clang, find_clang, open_clang
+from ...lowering.catalog import BUILTINS, Builtin
 from ..choices import SeededChoices
-from ..family import load_family
-from ..settings import DEFAULT_TARGET, Settings
+from ..settings import DEFAULT_TARGET
 from .grammar.builder import Limits
-from .grammar.programs import Draft, draft_kernel, themed
+from .grammar.programs import draft_call, draft_kernel, themed
 from .grammar.sources import constant
 from .printer import print_program
-from .probes import occurrences, probe, probes_wanted, traits
+from .probes import calls_builtin, occurrences, probe, probes_wanted, traits
 from .tree.nodes import Body, Declare, Program, Variable
 from .tree.types import Type
 from .tree.values import simplest
 
 Examine = Callable[[Sequence[Case]], list[Verdict]]
 
-_REVISION = 16
-"""Raise it when the grammar gains or renames a trait, so that cached answers are not used."""
 _TYPE_THEMES = range(1500)
-_PROGRAM_THEMES = (range(120), range(120, 900))
+_PROGRAM_THEMES = (range(120), range(120, 1500))
+_RISKY_THEMES = range(1500, 9000)
+_PROGRAMS_A_RISKY_KIND = 100
 _BATCH = 128
 _MOST_FAILURES = 300
 """A compiler that fails more often than this is broken throughout, and more probes say nothing."""
-_DISTRUST = (0.25, 0.03)
-"""From how many failures for each pass a construct, and a kind, is taken to fail often."""
-_CANARIES = 32
-_KEPT = 64
+_SAMPLED_BUILTINS = 16
+_CANARIES = 16
+_MOST_REFUSED_CANARIES = 2
 
 
 class Trouble(Struct, frozen=True):
     trait: str
+    """Or the name of an image builtin."""
     cause: str
     """The signature of the failure."""
     theme: int
     """The seed of features and types with which the trait is likely to come up."""
+    probe: str
+    """The source that failed."""
 
 
 Troubles = tuple[Trouble, ...]
@@ -65,9 +59,24 @@ def theme_choices(theme: int) -> SeededChoices:
     return SeededChoices(f"theme {theme}")
 
 
-def _draft(theme: int, troubles: Sequence[Trouble]) -> Draft:
-    limits = Limits(DEFAULT_TARGET, troubled=frozenset(each.trait for each in troubles))
-    return draft_kernel(theme_choices(theme), SeededChoices(theme), replace(limits, runs=False))
+def limits_avoiding(limits: Limits, troubles: Iterable[Trouble]) -> Limits:
+    """Some image builtin is always left: where all of them fail, none is avoided."""
+    troubled = frozenset(each.trait for each in troubles)
+    sound = tuple(each for each in limits.builtins if each.name not in troubled)
+    return replace(limits, troubled=troubled, builtins=sound or limits.builtins)
+
+
+def _limits(troubles: Iterable[Trouble]) -> Limits:
+    return limits_avoiding(Limits(DEFAULT_TARGET, runs=False), troubles)
+
+
+def _draft(theme: int, limits: Limits) -> Body:
+    return draft_kernel(theme_choices(theme), SeededChoices(theme), limits).body
+
+
+def _call(builtin: Builtin) -> Body:
+    plain = frozenset({"spelled-immediates", "kernel-arguments"})
+    return draft_call(SeededChoices(0), Limits(DEFAULT_TARGET, (builtin,), never=plain)).body
 
 
 def _declarations(theme: int) -> Body:
@@ -78,26 +87,29 @@ def _declarations(theme: int) -> Body:
     return tuple(Declare(value, Variable(value.type, 0)) for value in values)
 
 
-def _failures(examine: Examine, bodies: Sequence[Body]) -> list[str | None]:
+def _source(body: Body) -> str:
+    return print_program(Program(body=body, target=DEFAULT_TARGET, depth="ir")).source
+
+
+def _failures(
+    examine: Examine, sources: Iterable[str], troubled: Container[str] = ()
+) -> list[str | None]:
     """What is wrong with each program, as far as its IR."""
     causes: list[str | None] = []
-    for start in range(0, len(bodies), _BATCH):
+    for batch in batched(sources, _BATCH, strict=False):
         if len(causes) - causes.count(None) > _MOST_FAILURES:
             break
-        programs = [
-            Program(body=body, target=DEFAULT_TARGET, depth="ir")
-            for body in bodies[start : start + _BATCH]
-        ]
         cases = [
             Case(
                 family="hip",
-                source=print_program(program).source,
-                target=program.target,
+                source=source,
+                target=DEFAULT_TARGET,
                 flags=("-O2",),
                 depth="ir",
                 generated=True,
+                troubled=source in troubled,
             )
-            for program in programs
+            for source in batch
         ]
         causes += map(_cause, examine(cases))
     return causes
@@ -105,28 +117,33 @@ def _failures(examine: Examine, bodies: Sequence[Body]) -> list[str | None]:
 
 def _cause(verdict: Verdict) -> str | None:
     for symptom in verdict.symptoms:
-        if symptom.kind != "hint":
+        if symptom.kind not in ("hint", "error"):  # avoiding an error of ours would hide it
             return f"{symptom.kind} in {symptom.side}: {symptom.signature}"
     return None if verdict.tally.stages.get("compiled") else "neither path compiles it"
 
 
+def _is_refusal(cause: str | None) -> bool:
+    return cause is not None and not cause.startswith("ir-mismatch")
+
+
 class _Failure(NamedTuple):
-    trait: str
-    """The one that the probe was made for."""
+    trouble: Trouble
+    """With the trait that the probe was made for."""
     traits: list[str]
-    cause: str
-    theme: int
 
 
 def calibrate(examine: Examine) -> Troubles:
     print("Calibrating the generator, once for this compiler...", file=sys.stderr)
     search = _Search(examine)
+    if not search.probe_builtins():
+        return ()  # every program calls one, so nothing is gained by avoiding anything
     # Each round avoids what the ones before found, so that a type that cannot be declared fails a
     # few probes and not hundreds.
     search.probe((theme, _declarations(theme)) for theme in _TYPE_THEMES)
     for themes in _PROGRAM_THEMES:
-        search.probe((theme, _draft(theme, search.troubles).body) for theme in themes)
-    return (*search.troubles, *search.suspects())
+        search.probe_programs(themes)
+    search.probe_programs(search.risky_themes())
+    return tuple(search.troubles)
 
 
 class _Search:
@@ -137,19 +154,50 @@ class _Search:
         """The subjects of each trait's probes."""
         self._passes: Counter[str] = Counter()
         """Of probes, by each trait that they have."""
+        self._builtin_causes: set[str | None] = set()
+
+    def probe_builtins(self) -> bool:
+        """Probe each image builtin, unless not one of an even sample of them compiles."""
+        calls = {builtin.name: _source(_call(builtin)) for builtin in BUILTINS}
+        sample = list(calls.values())[:: len(calls) // _SAMPLED_BUILTINS]
+        if all(map(_is_refusal, _failures(self._examine, sample))):
+            return False
+        causes = _failures(self._examine, calls.values())
+        self._builtin_causes = set(causes)
+        for (name, source), cause in zip(calls.items(), causes, strict=True):
+            # One that compiles wrongly is what a run is for, and costs its batch nothing.
+            if cause and _is_refusal(cause):
+                self.troubles.append(Trouble(name, cause, 0, source))
+        return True
+
+    def risky_themes(self) -> Iterator[int]:
+        """More of each kind of type that has failed, since it may well fail in other ways."""
+        kinds = [_kind(each.trait) for each in self.troubles if _is_refusal(each.cause)]
+        wanted = Counter(dict.fromkeys(kinds, _PROGRAMS_A_RISKY_KIND))
+        limits = _limits(self.troubles)
+        for theme in _RISKY_THEMES:
+            own = themed(theme_choices(theme), limits).types.items()
+            if found := {type.kind for type, feature in own if feature and wanted[type.kind] > 0}:
+                wanted.subtract(found)
+                yield theme
+
+    def probe_programs(self, themes: Iterable[int]) -> None:
+        limits = _limits(self.troubles)
+        self.probe((theme, _draft(theme, limits)) for theme in themes)
 
     def probe(self, programs: Iterable[tuple[int, Body]]) -> None:
         """Probe what is new in the programs, each of which comes with its theme."""
         probes = dict(self._new_probes(programs))
         # Probes of one kind of type tend to fail together, and neighbours are cheap to bisect.
-        bodies = sorted(probes, key=lambda body: _split(probes[body][0])[::-1])
+        bodies = sorted(probes, key=lambda body: (_kind(probes[body][0]), probes[body][0]))
+        causes = _failures(self._examine, map(_source, bodies))
         failures = []
-        for body, cause in zip(bodies, _failures(self._examine, bodies), strict=False):
+        for body, cause in zip(bodies, causes, strict=False):
             trait, theme = probes[body]
-            if cause:
-                failures.append(_Failure(trait, traits(body), cause, theme))
-            else:
+            if cause is None:
                 self._passes.update(traits(body))
+            elif cause not in self._builtin_causes or not calls_builtin(body):
+                failures.append(_Failure(Trouble(trait, cause, theme, _source(body)), traits(body)))
         self._blame(failures)
 
     def _new_probes(
@@ -173,50 +221,39 @@ class _Search:
             worst = max(
                 unexplained,
                 key=lambda each: (
-                    (n := counts[each.trait]) ** 2 / (n + self._passes[each.trait] or 1)
+                    (n := counts[trait := each.trouble.trait]) ** 2 / (n + self._passes[trait] or 1)
                 ),
             )
-            known.add(worst.trait)
+            known.add(worst.trouble.trait)
             unexplained.remove(worst)
-            self.troubles.append(Trouble(worst.trait, worst.cause, worst.theme))
-        for failure in failures:
-            if failure.trait not in known:  # its probe told nothing about it
-                self._probed.pop(failure.trait, None)
-
-    def suspects(self) -> Iterator[Trouble]:
-        """Pairs of a construct and a kind that were never tried, where either often fails."""
-        tried = [pair for pair in map(_split, self._probed) if all(pair)]
-        sides = [dict.fromkeys(side) for side in zip(*tried, strict=True)]
-        for side, others in enumerate(reversed(sides)):
-            passing = Counter(_split(trait)[side] for trait in self._passes)
-            failing = defaultdict(list)
-            # Those that cost a batch nothing are no reason to give up a whole kind.
-            for trouble in self.troubles if side == 0 else filter(_spoils_batch, self.troubles):
-                failing[_split(trouble.trait)[side]].append(trouble)
-            for name, alike in failing.items():
-                if name in sides[side] and len(alike) >= _DISTRUST[side] * passing[name]:
-                    for other in others:
-                        trait = f"{other} of {name}" if side else f"{name} of {other}"
-                        if trait not in self._passes:
-                            yield structs.replace(alike[0], trait=trait)
+            self.troubles.append(worst.trouble)
+        for trouble, _ in failures:
+            if trouble.trait not in known:  # its probe told nothing about it
+                self._probed.pop(trouble.trait, None)
 
 
 def _spoils_batch(trouble: Trouble) -> bool:
     return not trouble.cause.startswith(("ir-mismatch", "nyi"))
 
 
-def _split(trait: str) -> tuple[str, str]:
-    """The construct and the kind."""
-    construct, _, kind = trait.partition(" of ")
-    return construct, kind
+def _kind(trait: str) -> str:
+    return trait.partition(" of ")[2]
 
 
-def _still_holds(troubles: Troubles, examine: Examine) -> bool:
-    """Whether a few programs that avoid these troubles nearly all compile."""
-    bodies = [_draft(theme, troubles).body for theme in range(_CANARIES)]
-    causes = _failures(examine, bodies)
-    refused = [cause for cause in causes if cause and not cause.startswith("ir-mismatch")]
-    return len(refused) <= _CANARIES // 8
+def still_failing(troubles: Troubles, examine: Examine) -> Troubles:
+    """Those whose probes fail now, each with the cause that it has now."""
+    apart = {each.probe for each in troubles if _spoils_batch(each)}
+    causes = _failures(examine, (each.probe for each in troubles), apart)
+    pairs = zip(troubles, causes, strict=False)
+    return tuple(structs.replace(trouble, cause=cause) for trouble, cause in pairs if cause)
+
+
+def unforeseen(troubles: Troubles, examine: Examine) -> list[str]:
+    """Why a few programs that avoid these troubles do not compile. Empty if nearly all do."""
+    limits = _limits(troubles)
+    causes = _failures(examine, (_source(_draft(theme, limits)) for theme in range(_CANARIES)))
+    refused = [f"{at}: {cause}" for at, cause in enumerate(causes) if _is_refusal(cause)]
+    return refused if len(refused) > _MOST_REFUSED_CANARIES else []
 
 
 def by_cause(troubles: Troubles) -> list[list[Trouble]]:
@@ -224,59 +261,3 @@ def by_cause(troubles: Troubles) -> list[list[Trouble]]:
     for trouble in troubles:
         groups[trouble.cause].append(trouble)
     return list(groups.values())
-
-
-def troubles_of(settings: Settings, compiler: str, examine: Examine) -> Troubles:
-    """`compiler` identifies the clangs that `examine` uses.
-
-    A wrapper script, or a pair of builds, shares the calibration of the clang that does the CIR
-    path's work, for as long as that holds.
-    """
-    tested = find_clang(settings.cir_clang or settings.clang, install=settings.install)
-    plain = _wrapped(tested) or tested
-    build = f"{plain.identity} {Path(plain.path).stat().st_mtime_ns}"
-    if plain is tested and not (settings.clang and settings.cir_clang):
-        return _cached(build, lambda: calibrate(examine))
-
-    def find() -> Troubles:
-        alone = Settings(clang=plain.path, device="emulator")
-        shared = _cached(build, lambda: calibrate(load_family(alone).examine))
-        return shared if _still_holds(shared, examine) else calibrate(examine)
-
-    return _cached(f"{build} in {compiler}", find)
-
-
-def _wrapped(clang: Clang) -> Clang | None:
-    def is_script(path: str) -> bool:
-        with Path(path).open("rb") as file:
-            return file.read(2) == b"#!"
-
-    if is_script(clang.path) and (inner := clang.find_tool("clang")) and not is_script(inner):
-        with suppress(LowerdiffError):
-            return open_clang(inner)
-    return None
-
-
-def _cached(compiler: str, find: Callable[[], Troubles]) -> Troubles:
-    """What `find` gave for this compiler. One process finds it, and any others wait."""
-    key = hashlib.sha256(f"{compiler} {_REVISION}".encode()).hexdigest()[:24]
-    folder = cache_folder() / "calibrations"
-    if not _is_writable(folder):
-        return find()
-    file = folder / f"{key}.json"
-    with FileLock(file.with_suffix(".lock")):
-        with suppress(OSError, msgspec.DecodeError):
-            return msgspec.json.decode(file.read_bytes(), type=Troubles)
-        troubles = find()
-        with suppress(OSError):
-            file.write_bytes(msgspec.json.encode(troubles))
-            for old in sorted(folder.glob("*.json"), key=os.path.getmtime)[:-_KEPT]:
-                old.unlink()
-                old.with_suffix(".lock").unlink(missing_ok=True)
-    return troubles
-
-
-def _is_writable(folder: Path) -> bool:
-    with suppress(OSError):
-        folder.mkdir(parents=True, exist_ok=True)
-    return os.access(folder, os.W_OK)

@@ -1,6 +1,6 @@
 """From a seed to a program, and from a program to a case."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 from ...corpus.case import Case
@@ -8,7 +8,7 @@ from ...corpus.errors import LowerdiffError
 from ...lowering.catalog import BUILTINS, Builtin
 from ..choices import SeededChoices
 from ..settings import Settings, Shape
-from .calibration import Examine, Trouble, by_cause, theme_choices, troubles_of
+from .calibration import Troubles, by_cause, limits_avoiding, theme_choices
 from .grammar.builder import Limits
 from .grammar.features import check_features
 from .grammar.programs import Draft, draft_call, draft_kernel
@@ -21,7 +21,7 @@ BLOCK_SIZES: dict[Shape, int] = {"kernel": 128, "call": 2048}
 
 
 _TROUBLED_EVERY = 40
-"""One seed in this many seeks a known cause of failure, each in turn, the commonest first."""
+"""One seed in this many seeks a known cause of failure, each in turn, image builtins first."""
 _RUN_SEEDS = 1 << 32
 _TROUBLED_TRIES = 10
 
@@ -31,8 +31,7 @@ class CaseMaker:
         self,
         settings: Settings,
         targets: Sequence[str],
-        compiler: str,
-        examine: Examine,
+        troubles_of: Callable[[Settings], Troubles],
         flags: Sequence[str] | None = None,
     ) -> None:
         """`flags` stand in for the options that blocks take in turn."""
@@ -42,9 +41,11 @@ class CaseMaker:
             target: limits_for(target, settings.with_features, settings.without_features)
             for target in targets
         }
-        troubles = troubles_of(settings, compiler, examine)
+        troubles = troubles_of(settings)  # only now, so that a bad option is refused at once
         self.avoided = {trouble.trait: trouble.cause for trouble in troubles}
-        self._troubled = frozenset(self.avoided)
+        self._ordinary = {
+            target: limits_avoiding(limits, troubles) for target, limits in self._limits.items()
+        }
         self._causes = by_cause(troubles)
 
     def generate(self, seed: int) -> Program:
@@ -52,28 +53,36 @@ class CaseMaker:
         if self._flags is not None:
             options = Options(options.target, tuple(self._flags))
         runs = shape == "kernel"
-        limits = replace(self._limits[options.target], troubled=self._troubled, runs=runs)
+        limits = replace(self._ordinary[options.target], runs=runs)
         choices = SeededChoices(seed)
         turn, place = divmod(seed % _RUN_SEEDS, _TROUBLED_EVERY)
         seeks = place == _TROUBLED_EVERY // 2 - 1
+        builtins = self._limits[options.target].builtins
         if shape == "call":
             # A call that fails costs as much as fifty that compile, and few ways to fail exist.
-            tolerated = self._troubled if seeks and (turn < 32 or turn % 8 == 0) else frozenset()
-            draft = draft_call(choices, replace(limits, tolerated=tolerated))
+            if seeks and (turn < 32 or turn % 8 == 0):
+                limits = _tolerating(limits, builtins if turn % 2 == 0 else (), self.avoided)
+            draft = draft_call(choices, limits)
         elif seeks and self._causes:
-            draft = _seek_trouble(choices, limits, self._causes[turn % len(self._causes)])
+            alike = self._causes[turn % len(self._causes)]
+            limits = _tolerating(limits, builtins, [each.trait for each in alike])
+            draft = _seek_trouble(choices, limits, choices.pick(alike).theme)
         else:
             draft = draft_kernel(choices, choices, limits)
         return to_program(draft, shape, options, seed)
 
 
-def _seek_trouble(choices: SeededChoices, limits: Limits, alike: Sequence[Trouble]) -> Draft:
+def _tolerating(limits: Limits, builtins: Sequence[Builtin], traits: Collection[str]) -> Limits:
+    """Where the traits name some of the builtins, only those are called."""
+    sought = tuple(builtin for builtin in builtins if builtin.name in traits)
+    return replace(limits, tolerated=frozenset(traits), builtins=sought or limits.builtins)
+
+
+def _seek_trouble(choices: SeededChoices, limits: Limits, theme: int) -> Draft:
     """Try for a program with one known cause of failure, and no other to hide it."""
-    trouble = choices.pick(alike)
-    limits = replace(limits, tolerated=frozenset(each.trait for each in alike))
     draft, tries = None, 0
     while draft is None or not (draft.troubled or tries == _TROUBLED_TRIES):
-        draft, tries = draft_kernel(theme_choices(trouble.theme), choices, limits), tries + 1
+        draft, tries = draft_kernel(theme_choices(theme), choices, limits), tries + 1
     return draft
 
 

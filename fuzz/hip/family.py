@@ -101,11 +101,11 @@ class HipFamily:
 
     @cached_property
     def _maker(self) -> CaseMaker:
+        from .calibration_cache import troubles_of
         from .cases import CaseMaker
 
         targets = self._settings.targets or (self._default_target,)
-        identity = " ".join(clang.identity for clang in self.rig.clangs.values())
-        return CaseMaker(self._settings, targets, identity, self.examine)
+        return CaseMaker(self._settings, targets, troubles_of)
 
 
 load = HipFamily

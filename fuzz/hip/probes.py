@@ -19,6 +19,7 @@ from .tree.nodes import (
     Evaluate,
     Expression,
     Function,
+    ImageCall,
     Immediate,
     Input,
     Jump,
@@ -55,7 +56,7 @@ def occurrences(node: Node, host: Host) -> Iterator[tuple[Node, Host]]:
 
 def probes_wanted(node: Node) -> int:
     """How a constant or an argument is lowered turns on its whole layout, so one says little."""
-    if node.construct in _SHOWN_BY_OTHERS:
+    if node.construct in _SHOWN_BY_OTHERS or isinstance(node, ImageCall):
         return 0
     if isinstance(node, Variable) and isinstance(node.type, Vector):
         return 3  # a zero, or a read that is folded away, needs no storage
@@ -139,6 +140,10 @@ def _stand_in(value: Expression) -> Expression:
     if isinstance(type, Array):
         return Construct(type, (_stand_in(Construct(type.element)),) * type.length)
     return Construct(type) if type == VOID else Read(type, _somewhere(type))
+
+
+def calls_builtin(body: Body) -> bool:
+    return any(isinstance(node, ImageCall) for statement in body for node in walk(statement))
 
 
 def traits(body: Body) -> list[str]:

@@ -5,6 +5,7 @@ import re
 import statistics
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ from msgspec import structs
 from lowerdiff.corpus.errors import LowerdiffError
 from lowerdiff.devices.host import HostReference
 from lowerdiff.fuzz.family import load_family
+from lowerdiff.fuzz.hip.calibration_cache import troubles_of
 from lowerdiff.fuzz.hip.cases import CaseMaker, to_case
 from lowerdiff.fuzz.hip.grammar.features import FEATURES
 from lowerdiff.fuzz.hip.options import ROTATION
@@ -34,9 +36,13 @@ def programs():
     return [kernel(seed) for seed in range(600)]
 
 
+@cache
+def troubles():
+    return troubles_of(Settings())
+
+
 def maker(targets=(TARGET,), **options):
-    family = load_family(Settings(device="emulator"))
-    return CaseMaker(Settings(**options), targets, family.compiler, family.examine)
+    return CaseMaker(Settings(**options), targets, lambda _: troubles())
 
 
 def image_calls(program):
@@ -148,8 +154,7 @@ def test_blocks_share_their_options_and_take_each_in_turn():
     size = cases.block_size
     ends = [(cases.generate(n * size), cases.generate(n * size + size - 1)) for n in range(16)]
     assert [first.flags for first, _ in ends] == [last.flags for _, last in ends] == list(ROTATION)
-    static = {first.flags[-1] for first, _ in ends if not to_case(first).launches}
-    assert static == {"-ffast-math", "-fgpu-flush-denormals-to-zero"}
+    assert all(to_case(first).launches for first, _ in ends)
 
 
 def test_calls_use_only_what_their_target_has():

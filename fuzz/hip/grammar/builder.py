@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ....lowering.catalog import BUILTINS, Builtin
@@ -23,6 +24,8 @@ Rules = list[tuple[str, Callable[..., Any]]]
 """Each with its feature, and as often as its weight."""
 
 _TRIES = 10
+_MOST_SETBACKS = 100
+"""Tries within tries multiply, and never end where nearly everything is avoided."""
 _LEAVES: dict[str, Rules] = defaultdict(list)
 _BRANCHES: dict[str, Rules] = defaultdict(list)
 _STATEMENTS: dict[str, Rules] = defaultdict(list)
@@ -98,6 +101,7 @@ class Builder:
         """Pure ones, which may be called again."""
         self.function_count = 0
         self._numbers = 0
+        self._setbacks = 0
         self._leaves, self._branches, self._statements = (
             _Enabled(table, self.features) for table in (_LEAVES, _BRANCHES, _STATEMENTS)
         )
@@ -135,6 +139,18 @@ class Builder:
                 raise Avoided
             self.troubled = True
         return node
+
+    def regardless[N: Node](self, make: Callable[[], N]) -> N:
+        """What a program cannot do without: clear of trouble if it can be, and else troubled."""
+        for _ in range(_TRIES):
+            with suppress(Avoided):
+                return make()
+        limits = self.limits
+        self.limits = replace(limits, tolerated=limits.troubled)
+        try:
+            return make()
+        finally:
+            self.limits = limits
 
     def expression(self, type: Type, depth: int) -> Expression:
         if feature := self.types.get(type):
@@ -199,7 +215,9 @@ class Builder:
                     self.used.append(feature)
                     return made
             except Avoided:
-                pass
+                self._setbacks += 1
             del self.used[used:], self.scope.locals[declared:]
             self.troubled, self.fuel = troubled, fuel
+            if self._setbacks > _MOST_SETBACKS:
+                break
         return None

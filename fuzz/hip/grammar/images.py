@@ -40,6 +40,7 @@ def image_call(builder: Builder, builtin: Builtin, depth: int) -> ImageCall:
         else:
             position = _float_position if builtin.samples else _whole_position
             operands.append(position(builder, builtin, role, depth))
+    builder.troubled |= builtin.name in builder.limits.troubled
     return ImageCall(VOID if builtin.stores else TEXELS[builtin.texel], builtin, tuple(operands))
 
 
@@ -126,7 +127,7 @@ def some_builtin(builder: Builder) -> Builtin:
 
 def image_statement(builder: Builder) -> Statement:
     builtin = some_builtin(builder)
-    call = builder.vet(image_call(builder, builtin, 2))
+    call = image_call(builder, builtin, 2)
     if builtin.stores:
         builder.used.append("image-stores")
         return Evaluate(call)

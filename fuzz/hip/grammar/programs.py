@@ -54,7 +54,7 @@ def draft_kernel(theme: Choices, choices: Choices, limits: Limits) -> Draft:
     while (spare := room(builder) - 2 * images) > 0 or images:
         if images and (spare <= 0 or choices.chance(0.25)):
             images -= 1
-            made = builder.sequenced(lambda: image_statement(builder))
+            made = builder.sequenced(lambda: builder.regardless(lambda: image_statement(builder)))
         else:
             made = builder.statement()
         body += [made] if made else []
@@ -70,5 +70,6 @@ def draft_call(choices: Choices, limits: Limits) -> Draft:
     features = (_CALL_FEATURES | limits.always) - limits.never
     builder = Builder(choices, limits, set(features))
     builder.types = {INT: "", FLOAT: ""}
-    call = image_call(builder, choices.pick(limits.builtins), 0)
+    builtin = choices.pick(limits.builtins)
+    call = builder.regardless(lambda: image_call(builder, builtin, 0))
     return _finished(builder, [Evaluate(call) if call.builtin.stores else Output(call)])

@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Container images often set this, and then each process that we start compiles our source anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: fuzz test lint bench
 

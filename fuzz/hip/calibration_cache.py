@@ -62,6 +62,8 @@ def _checked(compilers: Settings) -> Troubles:
     plain, examine = _wrapped(tested) or tested, load_family(compilers).examine
     alone = load_family(Settings(clang=plain.path, device="emulator")).examine
     shared = _cached(plain.identity, alone)
+    if plain is tested and not (compilers.clang and compilers.cir_clang):
+        return shared.troubles  # its key holds every file that has a say
     troubles = still_failing(shared.troubles, examine)
     failures = unforeseen(troubles, examine)
     if failures in ([], shared.unforeseen):

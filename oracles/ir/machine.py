@@ -74,6 +74,11 @@ class Recurrence(NamedTuple):
     next: Term
 
 
+class _Registers(dict[str, Any]):
+    def __missing__(self, name: str) -> Any:
+        raise UnreadableError("a value is used that is not defined")
+
+
 @dataclass(slots=True)
 class Frame:
     program: Program
@@ -126,7 +131,7 @@ class Machine(Memory):
     def call(self, name: str, arguments: Sequence[Term]) -> Term:
         program = self.program(name)
         names = [parameter.name for parameter in program.signature.parameters]
-        frame = Frame(program, dict(zip(names, arguments, strict=True)), len(self.locals))
+        frame = Frame(program, _Registers(zip(names, arguments, strict=True)), len(self.locals))
         self.frames.append(frame)
         self._depth += 1
         if self._depth > MAX_DEPTH:

@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lowerdiff.corpus.errors import LowerdiffError
+from lowerdiff.corpus.files import FORMAT
 from lowerdiff.corpus.folder import read_corpus, read_finding
 from lowerdiff.corpus.store import Store
 from support.findings import SOURCE, finding, miscompile
@@ -87,9 +88,9 @@ def test_a_damaged_finding_is_named_and_can_be_replaced(store):
 
 def test_a_newer_format_is_neither_read_nor_replaced(store):
     store.add(found := finding())
-    edit_record(store.folder(found.id), format=2, case="reshaped")
+    edit_record(store.folder(found.id), format=FORMAT + 1, case="reshaped")
     for action in (store.entries, lambda: store.add(finding(reduced=True))):
-        with pytest.raises(LowerdiffError, match=r"format 2.*upgrade"):
+        with pytest.raises(LowerdiffError, match=rf"format {FORMAT + 1}.*upgrade"):
             action()
 
 

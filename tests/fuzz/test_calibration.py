@@ -121,11 +121,11 @@ def test_a_compiler_that_refuses_every_builtin_shows_it_at_once(refusing, brief,
     assert [each.symptoms[0].kind for each in verdicts].count("nyi") >= 6
 
 
-def test_a_ban_that_no_longer_holds_is_lifted(real, monkeypatch):
+def test_a_ban_that_no_longer_holds_is_lifted(real, refusing, monkeypatch):
     stale = Trouble("+ of float", "nyi in cir: it", 0, calibration._source(()))
     cached = calibration_cache._Calibration((stale, *real), [])
     monkeypatch.setattr(calibration_cache, "_cached", lambda *_: cached)
-    assert troubles_of(Settings()) == real
+    assert troubles_of(refusing(NOTHING)) == real
 
 
 def test_nothing_is_cached_where_tools_stop_starting(brief):

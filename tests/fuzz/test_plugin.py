@@ -68,7 +68,7 @@ def test_a_source_string_fails_with_the_source_and_the_difference(project, fault
             "E *buffer 0, word 0: classic 0x*, cir 0x*",
             "E *Stored in *lowerdiff-out/findings/miscompile-*",
             "E *NotCompared: *neither path compiles it*",
-            "lowerdiff: 1 failing finding (1 new) in 3 cases. See *report.html",
+            "lowerdiff: 1 failing finding (1 new) in 3 cases. 1 error: *. See *report.html",
         ]
     )
 

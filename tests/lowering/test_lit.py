@@ -88,6 +88,6 @@ def test_flags_that_load_code_or_write_files_are_unsafe(flag):
     assert not is_safe(flag)
 
 
-def test_exact_flags_keep_all_but_fast_math():
+def test_exact_flags_keep_none_that_may_change_bits():
     flags = ["-Ofast", "-ffast-math", "-Xclang=-ffp-contract=fast", "-fgpu-flush-denormals-to-zero"]
-    assert exact(flags) == ("-O3", "-fgpu-flush-denormals-to-zero")
+    assert exact(flags) == ("-O3",)

@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lowerdiff.corpus.case import Case
+from lowerdiff.corpus.settings import Settings
 from lowerdiff.corpus.verdict import Symptom
-from lowerdiff.fuzz.family import load_family
-from lowerdiff.fuzz.settings import Settings
+from lowerdiff.fuzz.families import load_family
 from lowerdiff.lowering.clang import find_clang
 from tests.support.faults import Fault, faulty_clang
 

@@ -15,18 +15,18 @@ from msgspec.structs import replace
 
 from lowerdiff.corpus.case import Case
 from lowerdiff.corpus.launch import Outputs
+from lowerdiff.corpus.settings import Settings
 from lowerdiff.devices.emulator import DEFAULT_BUDGET, Emulator
 from lowerdiff.devices.host import HostReference
-from lowerdiff.fuzz.family import load_family
-from lowerdiff.fuzz.settings import Settings
+from lowerdiff.fuzz.families import load_family
 from lowerdiff.lowering.batching import isolate
 from lowerdiff.lowering.bundle import entry_symbol
 from lowerdiff.lowering.clang import find_clang
 from lowerdiff.lowering.code_object import CodeObject
 from lowerdiff.lowering.hip import SIDES, HipPath, Side
 from lowerdiff.lowering.hip_batch import Batch
+from lowerdiff.oracles.hip.run import PATIENCE
 from lowerdiff.oracles.outputs import difference
-from lowerdiff.oracles.run import PATIENCE
 
 from .meter import print_rows, total_cpu_seconds
 

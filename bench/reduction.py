@@ -21,10 +21,10 @@ from typing import Any, NamedTuple
 
 from lowerdiff.corpus.case import Case
 from lowerdiff.corpus.finding import Finding
+from lowerdiff.corpus.settings import Settings
 from lowerdiff.corpus.verdict import Symptom
-from lowerdiff.fuzz.family import Family, load_family
-from lowerdiff.fuzz.reduction.triage import reduce_finding
-from lowerdiff.fuzz.settings import Settings
+from lowerdiff.fuzz.families import Family, load_family
+from lowerdiff.fuzz.triage.sorting import reduce_finding
 from lowerdiff.lowering.clang import find_clang
 from lowerdiff.lowering.hip import SIDES, HipPath
 from tests.support.faults import faulty_clang

@@ -16,7 +16,7 @@ from lowerdiff.corpus.jobs import Job
 from lowerdiff.corpus.known import KnownIssues
 from lowerdiff.corpus.runs import RunLog, merge
 from lowerdiff.corpus.store import Store
-from lowerdiff.fuzz.replay import REGRESSIONS
+from lowerdiff.fuzz.jobs.replay import REGRESSIONS
 from lowerdiff.reports.publish import publish
 from lowerdiff.reports.summary import summarise
 

@@ -13,9 +13,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from lowerdiff.corpus.case import Case
-from lowerdiff.fuzz.campaign.seeds import first_seed
-from lowerdiff.fuzz.settings import Settings
-from lowerdiff.fuzz.spirv.family import SpirvFamily
+from lowerdiff.corpus.settings import Settings
+from lowerdiff.fuzz.families.spirv.family import SpirvFamily
+from lowerdiff.fuzz.jobs.run.seeds import first_seed
 from lowerdiff.lowering.spirv.binary import Module
 from lowerdiff.lowering.spirv.harness import ENTRY, with_entry_point
 from lowerdiff.lowering.spirv.paths import pipeline, with_target

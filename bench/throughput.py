@@ -7,10 +7,10 @@ import tempfile
 from pathlib import Path
 
 from lowerdiff.corpus.case import Case
-from lowerdiff.fuzz.campaign.seeds import first_seed
-from lowerdiff.fuzz.campaign.tasks import examine_seeds
-from lowerdiff.fuzz.family import load_family
-from lowerdiff.fuzz.settings import Settings, Shape
+from lowerdiff.corpus.settings import Settings, Shape
+from lowerdiff.fuzz.families import load_family
+from lowerdiff.fuzz.jobs.run.seeds import first_seed
+from lowerdiff.fuzz.jobs.run.tasks import examine_seeds
 from lowerdiff.lowering.clang import Clang, find_clang
 from lowerdiff.lowering.hip import SIDES, HipPath
 

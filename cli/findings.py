@@ -31,7 +31,7 @@ def reduce(
     json: o.Json = False,
 ) -> None:
     """Shrink a finding. For a hand-written one, write a script for C-Vise or Shrink Ray."""
-    from ..fuzz.standalone import reduce_stored
+    from ..fuzz.jobs.standalone import reduce_stored
 
     result = reduce_stored(o.settings(context), folder, out)
     if json:
@@ -60,7 +60,7 @@ def replay(
 ) -> None:
     """Do stored findings still fail? Exits 1 if so, 0 if not, and 125 if it cannot tell."""
     from ..corpus.known import read_known
-    from ..fuzz.replay import overall, replay_folder
+    from ..fuzz.jobs.replay import overall, replay_folder
 
     results = []
     for result in replay_folder(

@@ -52,7 +52,7 @@ def run(
     """Fuzz: generate programs, compare the paths, and reduce what differs."""
     from ..corpus.jobs import Shard
     from ..corpus.known import read_known
-    from ..fuzz.campaign.run import Campaign, Plan
+    from ..fuzz.jobs.run.campaign import Campaign, Plan
     from . import display
 
     issues = read_known(known)
@@ -107,7 +107,7 @@ def check(
     """Put your own sources through the oracles, at -O2 unless FLAGS say otherwise."""
     from ..corpus.files import storable
     from ..corpus.known import read_known
-    from ..fuzz.check import Checked, check_files
+    from ..fuzz.jobs.check import Checked, check_files
     from . import display
 
     issues = read_known(known)
@@ -144,7 +144,7 @@ def sweep(
 ) -> None:
     """Try every builtin with every immediate on every target, legal and illegal."""
     from ..corpus.known import read_known
-    from ..fuzz.sweep import run_sweep
+    from ..fuzz.jobs.sweep import run_sweep
     from . import display
 
     issues = read_known(known)
@@ -175,7 +175,7 @@ def generate(
     json: o.Json = False,
 ) -> None:
     """Write the cases of a run as standalone sources."""
-    from ..fuzz.standalone import write_cases
+    from ..fuzz.jobs.standalone import write_cases
 
     files = write_cases(o.settings(context), seed, cases, out)
     if json:

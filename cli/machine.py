@@ -24,7 +24,7 @@ def doctor(
     """Show what was found and what is missing. With --device hip, test the GPU."""
     import msgspec
 
-    from ..fuzz.doctor import diagnose
+    from ..fuzz.jobs.doctor import diagnose
 
     diagnosis = diagnose(o.settings(context))
     for check in diagnosis.checks:
@@ -44,7 +44,7 @@ def install(
     mlir: o.Mlir = None,
 ) -> None:
     """Download a family's tools from Debian into your cache. Needs no root."""
-    from ..fuzz.doctor import install
+    from ..fuzz.jobs.doctor import install
     from ..lowering.cache import cache_folder
 
     install(family, mirror, mlir)

@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 if TYPE_CHECKING:
-    from ..fuzz.settings import Settings
+    from ..corpus.settings import Settings
 
 DEFAULT_OUT = Path("lowerdiff-out")
 
@@ -61,7 +61,7 @@ MAX_SEED = (1 << 31) - 1
 
 def settings(context: typer.Context) -> Settings:
     """A command's options of the same names as the fields of the settings."""
-    from ..fuzz.settings import Settings
+    from ..corpus.settings import Settings
 
     given: dict[str, Any] = {
         name: tuple(value) if isinstance(value, list) else value
@@ -72,7 +72,7 @@ def settings(context: typer.Context) -> Settings:
 
 
 def jobs_or_cores(jobs: int | None) -> int:
-    from ..fuzz.executors import available_cores
+    from ..fuzz.workers.local import available_cores
 
     return jobs or available_cores()
 

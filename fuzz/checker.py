@@ -20,20 +20,20 @@ from ..corpus.finding import Finding
 from ..corpus.jobs import Job
 from ..corpus.known import KnownIssues, read_known
 from ..corpus.runs import RunLog
+from ..corpus.settings import Settings
 from ..corpus.store import Store
 from ..corpus.verdict import EVERY_PATH, Decision, Tally, decided_by
 from ..reports.status import Hit, judge
 from ..reports.text import explain
 from . import sessions
-from .check import Checked, check_file, check_source, record
 from .errors import examine_or_err
 from .example import Example
-from .family import load_family
+from .families import load_family
+from .jobs.check import Checked, check_file, check_source, record
+from .jobs.replay import replay_finding
+from .jobs.sources import family_of
 from .project import find_project
-from .reduction.triage import Stored, Suspect, triage, unreduced_finding
-from .replay import replay_finding
-from .settings import Settings
-from .sources import family_of
+from .triage.sorting import Stored, Suspect, triage, unreduced_finding
 
 Subject = str | Path | Example | Case | Finding
 

@@ -14,7 +14,7 @@ from ..corpus.errors import LowerdiffError
 from ..corpus.local_paths import without_local_paths
 from ..corpus.verdict import EVERY_PATH, Decision, Symptom, Tally, Verdict, error_symptom
 from ..lowering.batching import Failed, isolate
-from .family import Family
+from .families import Family
 
 BISECTION_LIMIT = 16
 """After this many exceptions in one batch, the cases are no longer told apart."""

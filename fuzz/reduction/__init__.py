@@ -1,1 +1,1 @@
-"""Shrink a failing program, and name the cause of its failure."""
+"""Shrink a failing program."""

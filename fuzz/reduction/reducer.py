@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from ...corpus.case import Case
 from ...corpus.verdict import Kind, Symptom, Verdict
-from ..family import Family
-from .shrinker import Pass
+from ...programs.shrinker import Pass
+from ..families import Family
 
 ROUND_STEPS = 10
 ROUND_WIDTH = 48

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ...corpus.files import writing
 from ...corpus.finding import Finding
-from ..settings import Settings
+from ...corpus.settings import Settings
 
 SCRIPT = "interesting.sh"
 

@@ -11,7 +11,7 @@ from ...lowering.spirv.paths import pipeline, with_target
 from ...lowering.spirv.steps import SERIALIZE, take
 from ...lowering.spirv.toolchain import find_mlir
 from ...lowering.spirv.types import BOOL, Scalar, scalar_of
-from ...oracles.spirv import EXPECTS_ERROR, path_of
+from ...oracles.spirv.compile import EXPECTS_ERROR, path_of
 from ..text import one_line
 from .lit_test import defused
 from .seam import Repro, Tools, fill

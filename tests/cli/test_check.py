@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from lowerdiff.fuzz.check import check_file
-from lowerdiff.fuzz.settings import Settings
+from lowerdiff.corpus.settings import Settings
+from lowerdiff.fuzz.jobs.check import check_file
 from support import faults
 from support.commands import ADDS_TEXELS, CASES, failing, lowerdiff, lowerdiff_json, refusal, script
 

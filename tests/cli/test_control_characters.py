@@ -5,9 +5,9 @@ from msgspec.structs import replace
 
 from lowerdiff.cli.display import console
 from lowerdiff.corpus.errors import LowerdiffError
+from lowerdiff.corpus.settings import Settings
 from lowerdiff.corpus.store import Store
-from lowerdiff.fuzz.settings import Settings
-from lowerdiff.fuzz.standalone import reduce_stored
+from lowerdiff.fuzz.jobs.standalone import reduce_stored
 from lowerdiff.reports.export import export
 from support import findings
 from support.commands import lowerdiff, refusal, script

@@ -6,9 +6,9 @@ import pytest
 
 from lowerdiff.corpus.finding import finding_id
 from lowerdiff.corpus.folder import read_corpus
-from lowerdiff.fuzz.family import load_family
-from lowerdiff.fuzz.replay import REGRESSIONS, replay_finding
-from lowerdiff.fuzz.settings import Settings
+from lowerdiff.corpus.settings import Settings
+from lowerdiff.fuzz.families import load_family
+from lowerdiff.fuzz.jobs.replay import REGRESSIONS, replay_finding
 
 ENTRIES = read_corpus(REGRESSIONS)
 PAGES = {"hip": "faults.md", "spirv": "spirv.md"}

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from lowerdiff.corpus.runs import read_runs
+from lowerdiff.corpus.settings import Settings
 from lowerdiff.corpus.store import Store
-from lowerdiff.fuzz.family import load_family
-from lowerdiff.fuzz.hip.sweep import builtins
-from lowerdiff.fuzz.settings import Settings
+from lowerdiff.fuzz.families import load_family
+from lowerdiff.fuzz.families.hip.sweep import builtins
 from lowerdiff.lowering.catalog import BUILTINS
 from support import faults
 from support.commands import failing, lowerdiff, lowerdiff_json

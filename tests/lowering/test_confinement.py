@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from lowerdiff.corpus.case import Case
 from lowerdiff.devices.host import HostReference
-from lowerdiff.fuzz.hip.user_files import read_cases
+from lowerdiff.fuzz.families.hip.user_files import read_cases
 from lowerdiff.lowering.hip import SIDES, HipPath
 from lowerdiff.lowering.process import Finished
 from lowerdiff.reports.export import export

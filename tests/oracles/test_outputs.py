@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lowerdiff.corpus.launch import Block, Launch, Outputs
+from lowerdiff.oracles.hip.reference import judge
+from lowerdiff.oracles.hip.run import NotRun, Ran
 from lowerdiff.oracles.outputs import difference
-from lowerdiff.oracles.reference import judge
-from lowerdiff.oracles.run import NotRun, Ran
 
 
 def words(*values):

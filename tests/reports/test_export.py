@@ -8,8 +8,8 @@ import pytest
 from msgspec import structs
 
 from lowerdiff.corpus.errors import LowerdiffError
-from lowerdiff.fuzz.check import check_source
-from lowerdiff.fuzz.settings import Settings
+from lowerdiff.corpus.settings import Settings
+from lowerdiff.fuzz.jobs.check import check_source
 from lowerdiff.reports.export import export
 from support import faults
 from support.faults import Fault, faulty_clang

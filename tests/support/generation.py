@@ -1,12 +1,12 @@
 """Generated HIP programs that avoid nothing, and so need no calibration."""
 
-from lowerdiff.fuzz.choices import SeededChoices
-from lowerdiff.fuzz.hip.cases import limits_for, to_program
-from lowerdiff.fuzz.hip.grammar.programs import draft_kernel
-from lowerdiff.fuzz.hip.options import Options
 from lowerdiff.lowering.bundle import bundle
 from lowerdiff.lowering.hip import HipPath
 from lowerdiff.lowering.process import run_tool, scratch
+from lowerdiff.programs.choices import SeededChoices
+from lowerdiff.programs.cxx.cases import limits_for, to_program
+from lowerdiff.programs.cxx.grammar.programs import draft_kernel
+from lowerdiff.programs.cxx.options import Options
 
 TARGET = "gfx1100"
 

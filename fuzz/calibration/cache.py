@@ -1,0 +1,140 @@
+"""Keep calibrations between runs, and use of one only what the compiler still bears out."""
+
+import hashlib
+import os
+import sys
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+
+import msgspec
+from filelock import FileLock
+from msgspec import Struct
+
+from ...corpus.errors import LowerdiffError
+from ...corpus.settings import Settings
+from ...devices.worker import Worker
+from ...lowering.cache import cache_folder
+from ...lowering.clang import Clang, find_clang, open_clang
+from ..families import load_family
+from .search import Examine, Troubles, calibrate, still_failing, unforeseen
+
+_GENERATOR = (
+    "programs/*.py",
+    "programs/cxx/**/*.py",
+    "fuzz/calibration/*.py",
+    "lowering/catalog.py",
+)
+_KEPT = 64
+
+
+class _Calibration(Struct):
+    troubles: Troubles
+    unforeseen: list[str]
+    """What failed in spite of them when they were new. Calibrating again would not mend that."""
+
+
+def troubles_of(settings: Settings) -> Troubles:
+    """A run asks the compiler once, and its local workers take that answer."""
+    # No option but the choice of compiler has a say.
+    compilers = Settings(
+        clang=settings.clang,
+        cir_clang=settings.cir_clang,
+        install=settings.install,
+        device="emulator",
+    )
+    variable = f"_LOWERDIFF_CALIBRATION_{_digest(repr(compilers))}"
+    if _is_worker() and (handed := _read(os.environ.get(variable, ""))):
+        return handed.troubles
+    troubles = _checked(compilers)
+    file = _folder() / f"{_digest(repr(troubles))}.json"
+    with suppress(OSError):
+        _write(file, _Calibration(troubles, []))
+        os.environ[variable] = str(file)
+    return troubles
+
+
+def _checked(compilers: Settings) -> Troubles:
+    """A wrapper script, or a pair of builds, starts from the clang that does the CIR path's work.
+
+    Where that is not enough, how it fails is part of the key of its own calibration, because no
+    file need change when a wrapper's behaviour does.
+    """
+    tested = find_clang(compilers.cir_clang or compilers.clang, install=compilers.install)
+    plain, examine = _wrapped(tested) or tested, load_family(compilers).examine
+    alone = load_family(Settings(clang=plain.path, device="emulator")).examine
+    shared = _cached(plain.identity, alone)
+    if plain is tested and not (compilers.clang and compilers.cir_clang):
+        return shared.troubles  # its key holds every file that has a say
+    troubles = still_failing(shared.troubles, examine)
+    failures = unforeseen(troubles, examine)
+    if failures in ([], shared.unforeseen):
+        return troubles
+    classic = open_clang(compilers.clang, needs_cir=False) if compilers.clang else find_clang()
+    own = _cached(f"{classic.identity} {tested.identity} {failures}", examine)
+    return still_failing(own.troubles, examine)
+
+
+def _is_worker() -> bool:
+    main = sys.modules["__main__"].__spec__
+    return main is not None and main.name == Worker.__module__
+
+
+def _wrapped(clang: Clang) -> Clang | None:
+    def is_script(path: str) -> bool:
+        with Path(path).open("rb") as file:
+            return file.read(2) == b"#!"
+
+    if is_script(clang.path) and (inner := clang.find_tool("clang")) and not is_script(inner):
+        with suppress(LowerdiffError):  # such as a build without ClangIR
+            return open_clang(inner)
+    return None
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()[:24]
+
+
+def _generator() -> str:
+    here = Path(__file__).parents[2]
+    files = [file for pattern in _GENERATOR for file in sorted(here.glob(pattern))]
+    return "".join([version("lowerdiff"), *(file.read_text("utf-8") for file in files)])
+
+
+def _folder() -> Path:
+    return cache_folder() / "calibrations"
+
+
+def _cached(compiler: str, examine: Examine) -> _Calibration:
+    """One process calibrates, and any others wait."""
+
+    def find() -> _Calibration:
+        troubles = calibrate(examine)
+        return _Calibration(troubles, unforeseen(troubles, examine))
+
+    file = _folder() / f"{_digest(compiler + _generator())}.json"
+    with suppress(OSError):
+        file.parent.mkdir(parents=True, exist_ok=True)
+    if not os.access(file.parent, os.W_OK):
+        return _read(file) or find()
+    with FileLock(file.with_suffix(".lock")):
+        calibration = _read(file) or find()
+        with suppress(OSError):
+            _write(file, calibration)
+    return calibration
+
+
+def _read(file: str | Path) -> _Calibration | None:
+    with suppress(OSError, msgspec.DecodeError):
+        return msgspec.json.decode(Path(file).read_bytes(), type=_Calibration)
+    return None
+
+
+def _write(file: Path, calibration: _Calibration) -> None:
+    """Also marks it as used lately. The least lately used make room."""
+    partial = file.with_suffix(f".{os.getpid()}")
+    partial.write_bytes(msgspec.json.encode(calibration))
+    partial.replace(file)
+    for old in sorted(file.parent.glob("*.json"), key=os.path.getmtime)[:-_KEPT]:
+        old.unlink()
+        old.with_suffix(".lock").unlink(missing_ok=True)

@@ -1,0 +1,111 @@
+"""The HIP family, as the jobs see it."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ....corpus.case import Case
+from ....corpus.errors import LowerdiffError
+from ....corpus.settings import DEFAULT_TARGET, Settings
+from ....corpus.verdict import Symptom, Verdict
+from ....devices.hip import open_gpu
+from ....devices.host import HostReference
+from ....lowering.clang import find_clang, open_clang
+from ....lowering.flags import check_target
+from ....oracles.hip.examination import Examination, Rig
+from ....oracles.hip.run import Runner
+from ....programs.shrinker import Shrinker
+from .user_files import read_cases
+
+# `check` and `replay` need no generator, and start sooner without it.
+if TYPE_CHECKING:
+    from ....programs.cxx.cases import CaseMaker
+    from ....programs.cxx.tree.nodes import Program
+
+
+class HipFamily:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        for target in settings.targets:
+            check_target(target)
+        gpu = None
+        try:
+            gpu = None if settings.device == "emulator" else open_gpu(settings.gpus)
+        except LowerdiffError:
+            if settings.device == "hip":
+                raise
+        self._default_target = gpu.target if gpu else DEFAULT_TARGET
+        if settings.clang and settings.cir_clang:
+            classic = open_clang(settings.clang, needs_cir=False)
+        else:
+            classic = find_clang(settings.clang, install=settings.install)
+        cir = open_clang(settings.cir_clang) if settings.cir_clang else classic
+        self.rig = Rig(
+            settings, {"classic": classic, "cir": cir}, Runner(gpu), HostReference(classic)
+        )
+
+    @property
+    def compiler(self) -> str:
+        classic, cir = (clang.version for clang in self.rig.clangs.values())
+        return cir if cir == classic else f"{cir}, against {classic}"
+
+    @property
+    def device(self) -> str:
+        return self.rig.runner.name
+
+    @property
+    def block_size(self) -> int:
+        return self._maker.block_size
+
+    @property
+    def avoided(self) -> Mapping[str, str]:
+        """Each trait that ordinary cases keep clear of, with the failure that was seen."""
+        return self._maker.avoided
+
+    @property
+    def shrinker(self) -> Shrinker[Program]:
+        from .shrinker import SHRINKER
+
+        return SHRINKER
+
+    def generate(self, seed: int) -> Program:
+        return self._maker.generate(seed)
+
+    def case(self, program: Program) -> Case:
+        from ....programs.cxx.cases import to_case
+
+        return to_case(program)
+
+    def read(self, source: str, path: Path | None, flags: Sequence[str]) -> list[Case]:
+        clang = self.rig.clangs["classic"]
+        return read_cases(clang, source, path, flags, self._settings.targets, self._default_target)
+
+    def examine(self, cases: Sequence[Case], focus: Symptom | None = None) -> list[Verdict]:
+        batches = defaultdict(list)
+        for at, case in enumerate(cases):
+            batches[(case.target, case.flags, case.depth) if case.generated else at].append(at)
+        verdicts: dict[int, Verdict] = {}
+        for batch in batches.values():
+            answers = self._examine_batch([cases[at] for at in batch], focus)
+            verdicts.update(zip(batch, answers, strict=True))
+        return [verdicts[at] for at in range(len(cases))]
+
+    def _examine_batch(self, cases: Sequence[Case], focus: Symptom | None) -> list[Verdict]:
+        if cases[0].swept:
+            from .sweep.replay import examine_swept
+
+            return [examine_swept(self.rig, case) for case in cases]
+        return Examination(self.rig, cases, focus).verdicts()
+
+    @cached_property
+    def _maker(self) -> CaseMaker:
+        from ....programs.cxx.cases import CaseMaker
+        from ...calibration.cache import troubles_of
+
+        targets = self._settings.targets or (self._default_target,)
+        return CaseMaker(self._settings, targets, troubles_of)
+
+
+load = HipFamily

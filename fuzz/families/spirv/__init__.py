@@ -1,0 +1,1 @@
+"""The SPIR-V family: MLIR modules, lowered down four paths."""

@@ -1,0 +1,60 @@
+"""The SPIR-V family, as the jobs see it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from ....corpus.case import Case
+from ....corpus.files import storable
+from ....corpus.settings import Settings
+from ....corpus.verdict import Symptom, Verdict
+from ....devices.vulkan import Vulkan
+from ....lowering.spirv.toolchain import find_mlir, find_validator
+from ....oracles.spirv.examination import Rig, examine
+from ....programs.choices import SeededChoices
+from ....programs.spirv.cases import read_cases, to_case
+from ....programs.spirv.features import check_names
+from ....programs.spirv.grammar.program import draw_program
+from ....programs.spirv.shrink import SpirvShrinker
+from ....programs.spirv.tree import Program
+
+
+class SpirvFamily:
+    block_size = 128
+    avoided = frozendict[str, str]()
+    shrinker = SpirvShrinker()
+
+    def __init__(self, settings: Settings) -> None:
+        check_names(settings)
+        self._settings = settings
+        device = Vulkan(install=settings.install)
+        self.rig = Rig(
+            find_mlir(settings.mlir, install=settings.install),
+            find_validator(install=settings.install),
+            device,
+            settings.buffer_size,
+        )
+
+    @property
+    def compiler(self) -> str:
+        return self.rig.mlir.version
+
+    @property
+    def device(self) -> str:
+        return self.rig.device.name
+
+    def generate(self, seed: int) -> Program:
+        return replace(draw_program(SeededChoices(seed), self._settings), seed=seed)
+
+    def case(self, program: Program) -> Case:
+        return to_case(program)
+
+    def read(self, source: str, path: Path | None, flags: Sequence[str]) -> list[Case]:
+        return read_cases(source, storable(path or ""))
+
+    def examine(self, cases: Sequence[Case], focus: Symptom | None = None) -> list[Verdict]:
+        return examine(self.rig, cases, focus)
+
+
+load = SpirvFamily

@@ -1,0 +1,71 @@
+"""What workers do for a campaign. Programs never travel: a seed stands for each."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from ....corpus.case import Case, FamilyName
+from ....corpus.finding import Finding, finding_id
+from ....corpus.settings import Settings
+from ....corpus.verdict import Symptom, Tally
+from ...errors import error_verdict, examine_or_err, symptom_of
+from ...families import load_family
+from ...triage.naming import cause_by_signature
+from ...triage.sorting import Sighting, Stored, Suspect, triage
+
+
+class Lead(NamedTuple):
+    """A symptom that has not yet been put down to a finding."""
+
+    seed: int
+    symptom: Symptom
+
+
+class Examined(NamedTuple):
+    tally: Tally
+    leads: list[Lead]
+    errors: list[Finding]
+
+
+def examine_seeds(settings: Settings, seeds: range) -> Examined:
+    family = load_family(settings)
+    result = Examined(Tally(), [], [])
+    cases: dict[int, Case] = {}
+    verdicts = {}
+    for seed in seeds:
+        try:
+            cases[seed] = family.case(family.generate(seed))
+        except Exception as error:
+            verdicts[seed] = error_verdict(symptom_of(error))
+    verdicts |= zip(cases, examine_or_err(family, list(cases.values())), strict=True)
+    for seed, verdict in verdicts.items():
+        result.tally.add(verdict.tally)
+        for symptom in verdict.symptoms:
+            if symptom.kind == "error":
+                case = cases.get(seed) or unwritten_case(settings.family, seed)
+                result.errors.append(error_finding(case, symptom, family.compiler))
+            else:
+                result.leads.append(Lead(seed, symptom))
+    return result
+
+
+def unwritten_case(family: FamilyName, seed: int) -> Case:
+    return Case(family=family, source=f"// The case of seed {seed}\n", generated=True, seed=seed)
+
+
+def error_finding(case: Case, symptom: Symptom, compiler: str) -> Finding:
+    cause = cause_by_signature(case, symptom)
+    name = finding_id(case.family, symptom, cause)
+    return Finding(id=name, cause=cause, symptom=symptom, case=case, compiler=compiler)
+
+
+def follow_leads(
+    settings: Settings, leads: Sequence[Lead], stored: Sequence[Stored], reduce: bool
+) -> tuple[Tally, list[Sighting]]:
+    family = load_family(settings)
+    programs: list[Any] = [family.generate(lead.seed) for lead in leads]
+    suspects = [
+        Suspect(program, family.case(program), lead.symptom)
+        for program, lead in zip(programs, leads, strict=True)
+    ]
+    tally = Tally()
+    return tally, triage(family, suspects, stored, tally, reduce=reduce)

@@ -1,0 +1,1 @@
+"""Put symptoms down to findings, one for each cause."""

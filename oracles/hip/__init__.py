@@ -1,0 +1,1 @@
+"""The questions that are asked of a HIP case, and their order."""

@@ -1,0 +1,95 @@
+"""The run oracle's first half: run both code objects on one device, on the same bytes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ...corpus.launch import Launch, Outputs
+from ...devices.device import Device
+from ...devices.emulator import DEFAULT_BUDGET, Emulator
+from ...lowering.code_object import CodeObject
+from ...lowering.hip import SIDES, Side
+from ..outputs import difference
+
+PATIENCE = 20
+"""How many budgets a binary gets before it is said never to end."""
+
+
+@dataclass(frozen=True)
+class Ran:
+    launch: Launch
+    outputs: dict[str, Outputs]
+    on_gpu: bool
+    wrong_string: str = ""
+    """Where the two outputs point at different texts, which their bits do not show."""
+
+    @property
+    def differs(self) -> bool:
+        return difference(self.launch, self.outputs) is not None
+
+
+@dataclass(frozen=True)
+class NotRun:
+    reason: str
+    input_dropped: bool = False
+    """The inputs were at fault, and others may do. In a generated case that is our own error."""
+
+
+_BAD = ("fault", "endless")
+_DROPPED = NotRun("classic faults or never ends on every input", input_dropped=True)
+
+
+class Runner:
+    """Runs on the GPU where there is one, and what that cannot take on the emulator."""
+
+    def __init__(self, gpu: Device | None) -> None:
+        self.gpu = gpu
+        self._emulator = Emulator()
+        self._patient = Emulator(budget=PATIENCE * DEFAULT_BUDGET)
+
+    @property
+    def name(self) -> str:
+        return (self.gpu or self._emulator).name
+
+    def gpu_refusal(self, target: str, launch: Launch) -> str | None:
+        return self.gpu.refusal(target, launch) if self.gpu else None
+
+    def run_beside(self, ran: Ran, code: CodeObject) -> Outputs:
+        """Run one more binary on the same device and inputs."""
+        device = self.gpu if self.gpu and ran.on_gpu else self._patient
+        return device.run(code, ran.launch, code.kernels[ran.launch.kernel])
+
+    def run(self, codes: Mapping[Side, CodeObject], launch: Launch, *, valid: bool) -> Ran | NotRun:
+        """Unless the inputs are known to be `valid`, classic failing on them drops them."""
+        target = codes["classic"].target
+        layout = codes["classic"].kernels[launch.kernel]
+        gpu = None if self.gpu_refusal(target, launch) else self.gpu
+        device = gpu or self._emulator
+        if refusal := device.refusal(target, launch):
+            return NotRun(refusal)
+        # On a GPU a small overrun reads a neighbour's bytes, and does not fault.
+        if (
+            gpu
+            and not valid
+            and self._emulator.run(codes["classic"], launch, layout).status in _BAD
+        ):
+            return _DROPPED
+        outputs: dict[str, Outputs] = {}
+        for side in SIDES:
+            result = device.run(codes[side], launch, layout)
+            expected_to_end = valid or side == "cir"
+            if result.status == "endless" and expected_to_end and not gpu:
+                result = self._patient.run(codes[side], launch, layout)
+            if result.status == "unsupported":
+                return NotRun(result.reason)
+            if result.status != "ok" and not expected_to_end:
+                return _DROPPED
+            outputs[side] = result
+        if outputs["classic"].status != "ok" and outputs["cir"].status != "ok":
+            return NotRun(f"both binaries fail: {outputs['classic'].status}", input_dropped=True)
+        ran = Ran(launch, outputs, on_gpu=bool(gpu))
+        if gpu and ran.differs:
+            for side in SIDES:
+                again = gpu.run(codes[side], launch, layout)
+                if difference(launch, {"first": outputs[side], "again": again}):
+                    return NotRun("a binary does not repeat itself on the GPU")
+        return ran

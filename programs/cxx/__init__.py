@@ -1,0 +1,1 @@
+"""HIP kernels around the AMDGPU image builtins."""

@@ -1,0 +1,132 @@
+"""From a seed to a program, and from a program to a case."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+
+from ...corpus.case import Case
+from ...corpus.errors import LowerdiffError
+from ...corpus.settings import Settings, Shape
+from ...fuzz.calibration.search import Troubles, by_cause, limits_avoiding, theme_choices
+from ...lowering.catalog import BUILTINS, Builtin
+from ..choices import SeededChoices
+from .grammar.builder import Limits
+from .grammar.features import check_features
+from .grammar.programs import Draft, draft_call, draft_kernel
+from .inputs import MOST_LANES
+from .options import Options, options_of
+from .printer import print_program
+from .tree.nodes import Program
+
+BLOCK_SIZES: dict[Shape, int] = {"kernel": 128, "call": 2048}
+
+
+_TROUBLED_EVERY = 40
+"""One seed in this many seeks a known cause of failure, each in turn, image builtins first."""
+_RUN_SEEDS = 1 << 32
+_TROUBLED_TRIES = 10
+
+
+class CaseMaker:
+    def __init__(
+        self,
+        settings: Settings,
+        targets: Sequence[str],
+        troubles_of: Callable[[Settings], Troubles],
+        flags: Sequence[str] | None = None,
+    ) -> None:
+        """`flags` stand in for the options that blocks take in turn."""
+        self._settings, self._targets, self._flags = settings, tuple(targets), flags
+        self.block_size = BLOCK_SIZES[settings.shape]
+        self._limits = {
+            target: limits_for(target, settings.with_features, settings.without_features)
+            for target in targets
+        }
+        troubles = troubles_of(settings)  # only now, so that a bad option is refused at once
+        self.avoided = {trouble.trait: trouble.cause for trouble in troubles}
+        self._ordinary = {
+            target: limits_avoiding(limits, troubles) for target, limits in self._limits.items()
+        }
+        self._causes = by_cause(troubles)
+
+    def generate(self, seed: int) -> Program:
+        shape, options = self._settings.shape, options_of(seed // self.block_size, self._targets)
+        if self._flags is not None:
+            options = Options(options.target, tuple(self._flags))
+        runs = shape == "kernel"
+        limits = replace(self._ordinary[options.target], runs=runs)
+        choices = SeededChoices(seed)
+        turn, place = divmod(seed % _RUN_SEEDS, _TROUBLED_EVERY)
+        seeks = place == _TROUBLED_EVERY // 2 - 1
+        builtins = self._limits[options.target].builtins
+        if shape == "call":
+            # A call that fails costs as much as fifty that compile, and few ways to fail exist.
+            if seeks and (turn < 32 or turn % 8 == 0):
+                limits = _tolerating(limits, builtins if turn % 2 == 0 else (), self.avoided)
+            draft = draft_call(choices, limits)
+        elif seeks and self._causes:
+            alike = self._causes[turn % len(self._causes)]
+            limits = _tolerating(limits, builtins, [each.trait for each in alike])
+            draft = _seek_trouble(choices, limits, choices.pick(alike).theme)
+        else:
+            draft = draft_kernel(choices, choices, limits)
+        return to_program(draft, shape, options, seed)
+
+
+def _tolerating(limits: Limits, builtins: Sequence[Builtin], traits: Collection[str]) -> Limits:
+    """Where the traits name some of the builtins, only those are called."""
+    sought = tuple(builtin for builtin in builtins if builtin.name in traits)
+    return replace(limits, tolerated=frozenset(traits), builtins=sought or limits.builtins)
+
+
+def _seek_trouble(choices: SeededChoices, limits: Limits, theme: int) -> Draft:
+    """Try for a program with one known cause of failure, and no other to hide it."""
+    draft, tries = None, 0
+    while draft is None or not (draft.troubled or tries == _TROUBLED_TRIES):
+        draft, tries = draft_kernel(theme_choices(theme), choices, limits), tries + 1
+    return draft
+
+
+def limits_for(
+    target: str,
+    always: Collection[str],
+    never: Collection[str],
+    builtins: Sequence[Builtin] = BUILTINS,
+) -> Limits:
+    check_features([*always, *never])
+    if both := sorted(set(always) & set(never)):
+        raise LowerdiffError(f"the feature {both[0]!r} is asked to be both on and off")
+    available = tuple(builtin for builtin in builtins if builtin.available_on(target))
+    if not available:
+        raise LowerdiffError(f"{target} has none of the image builtins to generate calls of")
+    return Limits(target, available, frozenset(always), frozenset(never))
+
+
+def to_program(draft: Draft, shape: Shape, options: Options, seed: int | None = None) -> Program:
+    return Program(
+        body=draft.body,
+        target=options.target,
+        flags=options.flags,
+        depth="ir" if shape == "call" else "run",
+        lanes=1 if shape == "call" else min(draft.waves * options.wave_size, MOST_LANES),
+        seed=seed,
+        features=draft.features,
+        troubled=draft.troubled,
+    )
+
+
+def to_case(program: Program) -> Case:
+    printed = print_program(program)
+    depth = "code" if program.depth == "run" and not printed.runnable else program.depth
+    return Case(
+        family="hip",
+        source=printed.source,
+        target=program.target,
+        flags=program.flags,
+        depth=depth,
+        launches=(printed.interface.launch(),) if depth == "run" else (),
+        generated=True,
+        portable=printed.portable,
+        troubled=program.troubled,
+        seed=program.seed,
+        features=program.features,
+    )

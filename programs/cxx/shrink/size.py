@@ -1,0 +1,129 @@
+"""How big a program is: its operations count first, then its types, options and constants."""
+
+from functools import lru_cache
+
+from ....corpus.settings import DEFAULT_TARGET
+from ...trees import children
+from ..printer.spellings import SPELLINGS
+from ..tree import nodes
+from ..tree.nodes import Node, Program
+from ..tree.types import INT, Array, Enum, Pointer, Record, Scalar, Texture, Type, Vector
+from ..tree.values import simplest
+from .queries import distinct, free_variables, is_constant_aggregate, types_in
+
+PLAIN_FLAGS = ("-O2",)
+PLAIN_OPERATORS = ("^", "+", "==")
+SMALL_NUMBERS = range(-1, 10)
+_DECLARATION = 2
+_SPELLING_WEIGHTS = {spelling: at for at, spelling in enumerate(SPELLINGS)}
+_DEPTHS = ("ir", "code", "run")
+_STORAGE_WEIGHTS = {"local": 3, "argument": 4, "buffer": 5, "device": 5, "global": 6}
+
+
+@lru_cache(maxsize=256)
+def size(program: Program) -> tuple[int, ...]:
+    operations, constants = weights(program)
+    operations += 2 * _DECLARATION * len(free_variables(program))
+    flags = sum(flag not in PLAIN_FLAGS for flag in program.flags)
+    options = flags + (program.target != DEFAULT_TARGET) + _DEPTHS.index(program.depth)
+    types = sum(map(type_weight, types_in(program)))
+    types += sum(map(is_constant_aggregate, distinct(program)))
+    return operations, types, options + program.lanes, constants
+
+
+@lru_cache(maxsize=1 << 14)
+def weights(node: Node) -> tuple[int, int]:
+    """Those of a node's operations and of its constants, its children included."""
+    operations, constants = _operation_weight(node), _constant_weight(node)
+    for child in children(node):
+        more_operations, more_constants = weights(child)
+        operations += more_operations
+        constants += more_constants
+    return operations, constants
+
+
+def is_leaf(node: Node) -> bool:
+    """Whether it is made of constants and inputs alone."""
+    return weights(node)[0] == 0
+
+
+def _operation_weight(node: Node) -> int:
+    match node:
+        case nodes.Literal() | nodes.Construct() | nodes.Descriptor() | nodes.Input():
+            return 0
+        case nodes.Read(place=nodes.Input()):
+            return 0
+        case nodes.Immediate():
+            return _SPELLING_WEIGHTS[node.spelling]
+        case nodes.Variable():
+            plain = node.storage == "local" and not node.initial
+            return bool(node.qualifier) + (0 if plain else _STORAGE_WEIGHTS.get(node.storage, 7))
+        case nodes.Function():
+            return 4 + (node.style != "function") + node.style.endswith("reference")
+        case nodes.Loop():
+            return 6 + (node.style != "for")
+        case nodes.Assign():
+            return 4 + bool(node.operator) * (3 + (node.operator not in PLAIN_OPERATORS))
+        case nodes.Increment():
+            return 8 + node.postfix + (node.operator == "--")
+        case nodes.Binary():
+            return 3 + (node.operator not in PLAIN_OPERATORS)
+        case nodes.Select() | nodes.Unary() | nodes.If():
+            return 4
+        case nodes.Declare():
+            return _DECLARATION
+        case nodes.Member():
+            return 2 + node.by_pointer
+        case nodes.Arm():
+            return 2 + bool(node.more)
+        case nodes.Swizzle():
+            return 3 + bool(node.spelling) + (len(node.lanes) > 1)
+        case nodes.Convert():
+            return 2 + (node.style == "static_cast")
+        case nodes.ImageCall(builtin=builtin):
+            plain = builtin.operation in ("load", "store"), builtin.dimension == "2d"
+            return 11 - sum(plain) - (builtin.texel == "v4f32")
+        case nodes.Read() | nodes.Evaluate() | nodes.Output():
+            return 1
+    return 2
+
+
+def _constant_weight(node: Node) -> int:
+    match node:
+        case nodes.Literal(value=value):
+            return 1 + (value != 0) + 3 * (value not in SMALL_NUMBERS)
+        case nodes.Input():
+            return 100
+        case nodes.Immediate():
+            return node.value not in (0, 15) and 1 + (node.value != 1)
+        case nodes.Descriptor():
+            return node != simplest(node.type)
+    return 1
+
+
+def type_weight(type: Type) -> int:
+    """Not counting the types inside it."""
+    match type:
+        case Scalar():
+            width = (type.bits != 32) + (type.bits > 64) + 2 * type.bit_precise
+            return 2 * width + (not type.signed) + type.is_float
+        case Vector():
+            return 3 + (type.length != 4)
+        case Enum():
+            return 3 + type.scoped
+        case Array():
+            return 3 + type.length
+        case Pointer():
+            return 3 + (type.space != "generic") + bool(type.qualifier) + max(type.extent - 1, 0)
+        case Record():
+            special = 3 * (type.flavour != "struct") + len(type.flavour.split())
+            return (
+                6
+                + special
+                + sum(
+                    3 + bool(each.bits) + each.volatile + (each.type != INT) for each in type.fields
+                )
+            )
+        case Texture():
+            return 3
+    return 0

@@ -1,0 +1,159 @@
+"""The words in which causes are named.
+
+A trait is a construct with the *qualities* that its type must have, written "passing [union]".
+Plain int has no qualities, so a trait without any stands for the construct on every type. The
+construct "value" stands for any. *Silent* constructs are in every program, and only their types can
+be to blame.
+
+A *thorough* trait has every quality that its node could be blamed for, and is what stored traits
+are held against. Otherwise it has just those that are worth storing.
+"""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from ....corpus.settings import DEFAULT_TARGET
+from ..tree import nodes
+from ..tree.layout import layout
+from ..tree.nodes import TRACE, Node, Program
+from ..tree.types import (
+    BOOL,
+    VOID,
+    Array,
+    Enum,
+    Pointer,
+    Record,
+    Sampling,
+    Scalar,
+    Texture,
+    Type,
+    Vector,
+)
+from .queries import distinct, is_constant_aggregate
+from .size import PLAIN_FLAGS
+
+SILENT = frozenset({
+    "program", "block", "statement", "output", "input", "literal", "lane", "descriptor", "variable",
+    "temporary", "declaration", "read", "member", "initialiser list", "call", "case", "default",
+    "immediate spelled as literal",
+})  # fmt: skip
+EXOTIC = frozenset({
+    "bool vector", "3-lane", "_BitInt", "__int128", "32-bit pointer",
+})  # fmt: skip
+"""Types whose size or layout is a case of its own. What lies beside one just makes padding."""
+_ALSO = {
+    "packed bit-field struct": ("packed struct", "bit-field struct"),
+    "class with a copy constructor": ("class with a constructor",),
+}
+"""What else a sort of record is."""
+_UPDATE = re.compile(r"(compound|shift) assignment.*|\w+fix increment.*")
+NULLABLE = "nullable"
+ANY_READ = "image read"
+_ORDER = (NULLABLE, "unsigned", "narrow", "wide", "half", "double", "float", "3-lane")
+"""Adjectives, as they are said."""
+
+
+class Trait(NamedTuple):
+    construct: str
+    qualities: frozenset[str] = frozenset()
+
+    @classmethod
+    def parse(cls, text: str) -> Trait:
+        construct, _, qualities = text.removesuffix("]").partition(" [")
+        return cls(construct, frozenset(filter(None, qualities.split(", "))))
+
+    def __str__(self) -> str:
+        qualities = ", ".join(sorted(self.qualities))
+        return f"{self.construct} [{qualities}]" if qualities else self.construct
+
+    def covers(self, other: Trait) -> bool:
+        constructs = other.construct, _UPDATE.sub("assignment", other.construct), "value"
+        if other.construct.startswith(("image load", "image sample", "image gather")):
+            constructs += (ANY_READ,)
+        return self.construct in constructs and self.qualities <= other.qualities
+
+    @property
+    def phrase(self) -> str:
+        news = [each for each in self.qualities if each not in self.construct]
+        news.sort(key=lambda each: (_ORDER.index(each) if each in _ORDER else len(_ORDER), each))
+        if "float" in news and {"half", "double"} & set(news):
+            news.remove("float")
+        if "struct" in news and len(news) > 1:
+            news = ["struct holding", *(each for each in news if each != "struct")]
+        return f"{self.construct} ({' '.join(news)})" if news else self.construct
+
+
+@lru_cache(maxsize=1024)
+def qualities_of(type: Type, *, thorough: bool) -> frozenset[str]:
+    """Unless `thorough`, a special record hides its fields, which any number of types could be."""
+    own: list[object] = []
+    inner = type.parts
+    match type:
+        case Scalar(category="float"):
+            own = ["float", {16: "half", 64: "double"}.get(type.bits)]
+        case Scalar(category="bool"):
+            own = ["bool"]
+        case Scalar():
+            width = "narrow" if type.bits < 32 else "wide" if type.bits == 64 else None
+            exotic = type.kind if type.kind.startswith("_") else None
+            own = [not type.signed and "unsigned", exotic or width]
+            own += ["wide"] * (thorough and type.bits > 32)
+        case Vector():
+            own = ["vector", type.length == 3 and "3-lane", type.element == BOOL and "bool vector"]
+        case Record():
+            special = type.flavour != "struct"
+            own = [type.flavour, not type.fields and "empty", thorough and "struct"]
+            own += _ALSO.get(type.flavour, ()) if thorough else ()
+            inner = inner if thorough or not special else ()
+        case Pointer():
+            own = [type.kind, thorough and type.family, thorough and not type.extent and NULLABLE]
+            own.append(layout(type).size == 4 and "32-bit pointer")
+            own.append(type.qualifier == "volatile" and "volatile")
+            inner = (type.target,)
+        case Array() | Enum() | Texture() | Sampling():
+            own = [type.family]
+    found = frozenset(each for each in own if isinstance(each, str) and each)
+    found = found.union(*(qualities_of(part, thorough=thorough) for part in inner))
+    return found if thorough else found & EXOTIC or found
+
+
+def trait_of(node: Node, *, thorough: bool) -> Trait:
+    construct, qualities = node.construct, qualities_of(node.subject, thorough=thorough)
+    if node.subject == VOID and isinstance(node, nodes.Evaluate):
+        return Trait("statement")
+    if TRACE in (node, getattr(node, "place", None)):
+        return Trait("variable")
+    if isinstance(node, nodes.Function) and node.style == "function" and qualities:
+        construct = "returning"
+    if isinstance(node, nodes.Construct) and not is_constant_aggregate(node):
+        construct = "initialiser list"
+    if construct == "argument variable" and qualities in ({"texture"}, {"sampler"}):
+        return Trait("descriptor")
+    if isinstance(node, nodes.Immediate) and node.spelling.startswith("logical"):
+        return Trait("immediate spelled with a logical operator")
+    if isinstance(node, nodes.ImageCall):
+        builtin = node.builtin
+        return Trait(construct, frozenset({builtin.dimension, builtin.texel} - {"2d", "v4f32"}))
+    if construct in ("&&", "||"):
+        construct = "&& or ||"
+    elif isinstance(node, nodes.Binary | nodes.Unary) and construct != "comma":
+        # Integer and float arithmetic share no instruction, and so hardly ever a fault.
+        construct = f"{'float' if 'float' in qualities else 'integer'} {construct}"
+    if isinstance(node, nodes.Convert):
+        target = Trait("", qualities_of(node.type, thorough=False)).phrase.strip(" ()") or "int"
+        construct = f"{construct.partition(' to ')[0]} to {target}"
+    return Trait(construct, qualities)
+
+
+def option_traits(program: Program) -> list[Trait]:
+    options = [*program.flags, program.target]
+    return [Trait(each) for each in options if each not in (*PLAIN_FLAGS, DEFAULT_TARGET)]
+
+
+def oddness(root: Node) -> int:
+    """How far a small tree is from what every program has in it."""
+    traits = {trait_of(node, thorough=True) for node in distinct(root)}
+    return max(
+        (trait.construct not in SILENT) + len(trait.qualities - {"float"}) for trait in traits
+    )

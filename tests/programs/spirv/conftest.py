@@ -1,0 +1,1 @@
+from support.spirv import family, family_with  # noqa: F401

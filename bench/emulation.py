@@ -88,7 +88,7 @@ def _cost(count: int) -> list[tuple[str, str]]:
     compiling = emulating = 0.0
     kernels = 0
     for cases in _batches(0, count, "gfx1100", "O2"):
-        if cases[0].troubled:
+        if cases[0].risky:
             continue
         # Isolating a member that fails would swell the cost of compiling, and flatter the ratio.
         for side in SIDES:
@@ -118,7 +118,7 @@ def _batches(first_seed: int, count: int, target: str, level: str) -> Iterator[l
     cases = (family.case(family.generate(seed)) for seed in itertools.count(first_seed))
     for case in itertools.islice((case for case in cases if case.depth == "run"), count):
         flags = (f"-{level}", *(flag for flag in case.flags if not flag.startswith("-O")))
-        key = flags, case.troubled
+        key = flags, case.risky
         batches[key].append(replace(case, flags=flags))
         if len(batches[key]) == family.block_size:
             yield batches.pop(key)

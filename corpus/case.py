@@ -30,7 +30,7 @@ class Case(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """It breaks a rule on purpose, so both paths should refuse it."""
     portable: bool = True
     """The same source means the same on the CPU, so the host reference may speak."""
-    troubled: bool = False
+    risky: bool = False
     """Uses a feature that the compiler is known to fail on, and so is batched apart."""
     seed: int | None = None
     features: tuple[str, ...] = ()

@@ -61,9 +61,9 @@ def theme_choices(theme: int) -> SeededChoices:
 
 def limits_avoiding(limits: Limits, troubles: Iterable[Trouble]) -> Limits:
     """Some image builtin is always left: where all of them fail, none is avoided."""
-    troubled = frozenset(each.trait for each in troubles)
-    sound = tuple(each for each in limits.builtins if each.name not in troubled)
-    return replace(limits, troubled=troubled, builtins=sound or limits.builtins)
+    avoided = frozenset(each.trait for each in troubles)
+    sound = tuple(each for each in limits.builtins if each.name not in avoided)
+    return replace(limits, avoided=avoided, builtins=sound or limits.builtins)
 
 
 def _limits(troubles: Iterable[Trouble]) -> Limits:
@@ -92,7 +92,7 @@ def _source(body: Body) -> str:
 
 
 def _failures(
-    examine: Examine, sources: Iterable[str], troubled: Container[str] = ()
+    examine: Examine, sources: Iterable[str], risky: Container[str] = ()
 ) -> list[str | None]:
     """What is wrong with each program, as far as its IR."""
     causes: list[str | None] = []
@@ -107,7 +107,7 @@ def _failures(
                 flags=("-O2",),
                 depth="ir",
                 generated=True,
-                troubled=source in troubled,
+                risky=source in risky,
             )
             for source in batch
         ]

@@ -28,11 +28,11 @@ class Builds:
         """Members that both paths turn down with a diagnostic: where, and classic's."""
 
     def both[Product](
-        self, step: Step[Product], members: Sequence[int], stage: Stage, troubled: Collection[int]
+        self, step: Step[Product], members: Sequence[int], stage: Stage, risky: Collection[int]
     ) -> list[tuple[Sequence[int], dict[Side, Product]]]:
         """The members that get through the step on both paths, with their two products.
 
-        The `troubled` ones are likely to fail on the CIR path, and are tried apart first.
+        The `risky` ones are likely to fail on the CIR path, and are tried apart first.
         """
         results: dict[tuple[Side, tuple[int, ...]], Product | Failed[Finished]] = {}
 
@@ -45,7 +45,7 @@ class Builds:
             made = {side: attempt(side, group) for side in SIDES}
             return Failed(None) if any(isinstance(x, Failed) for x in made.values()) else made  # pyright: ignore
 
-        cir = self._failures("cir", partial(attempt, "cir"), members, troubled)
+        cir = self._failures("cir", partial(attempt, "cir"), members, risky)
         sound = [member for member in members if member not in cir]
         classic = self._failures("classic", partial(attempt, "classic"), sound, ())
         classic |= self._failures("classic", partial(attempt, "classic"), list(cir), ())
@@ -103,9 +103,9 @@ class Builds:
         side: Side,
         attempt: Callable[[Sequence[int]], Product | Failed[Finished]],
         members: Sequence[int],
-        troubled: Collection[int],
+        risky: Collection[int],
     ) -> dict[int, Failure]:
-        suspects = [member for member in members if member in troubled]
+        suspects = [member for member in members if member in risky]
         _, calls = isolate(suspects, attempt, mostly_bad=True)
         if len(suspects) < len(members):
             calls |= isolate([member for member in members if member not in calls], attempt)[1]

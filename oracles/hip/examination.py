@@ -67,10 +67,10 @@ class Examination:
         members: Sequence[int] = range(len(self._cases))
         if self._focus and self._focus.oracle == "compile":
             members = self._failing_like(self._focus)
-        troubled = {member for member in members if self._focus or self._cases[member].troubled}
+        risky = {member for member in members if self._focus or self._cases[member].risky}
         jobs: list[Job] = []
         for file in self._files(members):
-            for group, irs in self._builds.both(Batch.ir, file, "ir", troubled):
+            for group, irs in self._builds.both(Batch.ir, file, "ir", risky):
                 sound = self._examine_ir(group, irs)
                 if self._goes_on(irs["classic"]):
                     jobs += self._examine_code(sound)

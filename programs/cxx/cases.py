@@ -20,10 +20,10 @@ from .tree.nodes import Program
 BLOCK_SIZES: dict[Shape, int] = {"kernel": 128, "call": 2048}
 
 
-_TROUBLED_EVERY = 40
+_RISKY_EVERY = 40
 """One seed in this many seeks a known cause of failure, each in turn, image builtins first."""
 _RUN_SEEDS = 1 << 32
-_TROUBLED_TRIES = 10
+_RISKY_TRIES = 10
 
 
 class CaseMaker:
@@ -55,8 +55,8 @@ class CaseMaker:
         runs = shape == "kernel"
         limits = replace(self._ordinary[options.target], runs=runs)
         choices = SeededChoices(seed)
-        turn, place = divmod(seed % _RUN_SEEDS, _TROUBLED_EVERY)
-        seeks = place == _TROUBLED_EVERY // 2 - 1
+        turn, place = divmod(seed % _RUN_SEEDS, _RISKY_EVERY)
+        seeks = place == _RISKY_EVERY // 2 - 1
         builtins = self._limits[options.target].builtins
         if shape == "call":
             # A call that fails costs as much as fifty that compile, and few ways to fail exist.
@@ -81,7 +81,7 @@ def _tolerating(limits: Limits, builtins: Sequence[Builtin], traits: Collection[
 def _seek_trouble(choices: SeededChoices, limits: Limits, theme: int) -> Draft:
     """Try for a program with one known cause of failure, and no other to hide it."""
     draft, tries = None, 0
-    while draft is None or not (draft.troubled or tries == _TROUBLED_TRIES):
+    while draft is None or not (draft.risky or tries == _RISKY_TRIES):
         draft, tries = draft_kernel(theme_choices(theme), choices, limits), tries + 1
     return draft
 
@@ -110,7 +110,7 @@ def to_program(draft: Draft, shape: Shape, options: Options, seed: int | None = 
         lanes=1 if shape == "call" else min(draft.waves * options.wave_size, MOST_LANES),
         seed=seed,
         features=draft.features,
-        troubled=draft.troubled,
+        risky=draft.risky,
     )
 
 
@@ -126,7 +126,7 @@ def to_case(program: Program) -> Case:
         launches=(printed.interface.launch(),) if depth == "run" else (),
         generated=True,
         portable=printed.portable,
-        troubled=program.troubled,
+        risky=program.risky,
         seed=program.seed,
         features=program.features,
     )

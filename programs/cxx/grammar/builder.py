@@ -60,15 +60,15 @@ class Limits:
     builtins: tuple[Builtin, ...] = BUILTINS
     always: frozenset[str] = frozenset()
     never: frozenset[str] = frozenset()
-    troubled: frozenset[str] = frozenset()
+    avoided: frozenset[str] = frozenset()
     """Traits that the compiler fails on. They are avoided."""
     tolerated: frozenset[str] = frozenset()
-    """Troubled traits that this program may have."""
+    """Avoided traits that this program may have."""
     runs: bool = True
 
 
 class Avoided(Exception):
-    """A rule made a troubled node, so another rule must be drawn."""
+    """A rule made a node with an avoided trait, so another rule must be drawn."""
 
 
 class _Enabled(dict[str, Rules]):
@@ -94,7 +94,7 @@ class Builder:
         """Those that the user asked for, though the compiler cannot even declare them."""
         self.fuel = 0
         """Statements left to make."""
-        self.troubled = False
+        self.risky = False
         self.used: list[str] = []
         """Features, with repeats."""
         self.functions: list[Function] = []
@@ -133,20 +133,20 @@ class Builder:
     def vet[N: Node](self, node: N) -> N:
         """Let a node through, unless the compiler is known to fail on it."""
         limits = self.limits
-        if limits.troubled and (trait := node.trait) in limits.troubled:
+        if limits.avoided and (trait := node.trait) in limits.avoided:
             insisted = not self.insisted.isdisjoint(node.subject.within)
             if trait not in limits.tolerated and not insisted:
                 raise Avoided
-            self.troubled = True
+            self.risky = True
         return node
 
     def regardless[N: Node](self, make: Callable[[], N]) -> N:
-        """What a program cannot do without: clear of trouble if it can be, and else troubled."""
+        """What a program cannot do without: clear of the avoided traits if it can be."""
         for _ in range(_TRIES):
             with suppress(Avoided):
                 return make()
         limits = self.limits
-        self.limits = replace(limits, tolerated=limits.troubled)
+        self.limits = replace(limits, tolerated=limits.avoided)
         try:
             return make()
         finally:
@@ -206,7 +206,7 @@ class Builder:
     def _first(self, rules: Rules, *wanted: object) -> Any:
         """What the first rule to fit makes."""
         used, declared = len(self.used), len(self.scope.locals)
-        troubled, fuel = self.troubled, self.fuel
+        risky, fuel = self.risky, self.fuel
         for _ in range(_TRIES if rules else 0):
             feature, rule = rules[self.below(len(rules))]
             try:
@@ -217,7 +217,7 @@ class Builder:
             except Avoided:
                 self._setbacks += 1
             del self.used[used:], self.scope.locals[declared:]
-            self.troubled, self.fuel = troubled, fuel
+            self.risky, self.fuel = risky, fuel
             if self._setbacks > _MOST_SETBACKS:
                 break
         return None

@@ -40,7 +40,7 @@ def image_call(builder: Builder, builtin: Builtin, depth: int) -> ImageCall:
         else:
             position = _float_position if builtin.samples else _whole_position
             operands.append(position(builder, builtin, role, depth))
-    builder.troubled |= builtin.name in builder.limits.troubled
+    builder.risky |= builtin.name in builder.limits.avoided
     return ImageCall(VOID if builtin.stores else TEXELS[builtin.texel], builtin, tuple(operands))
 
 

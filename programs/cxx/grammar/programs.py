@@ -23,13 +23,13 @@ class Draft:
 
     body: Body
     features: tuple[str, ...]
-    troubled: bool
+    risky: bool
     waves: int = 1
 
 
 def _finished(builder: Builder, body: list[Statement], waves: int = 1) -> Draft:
     used = set(builder.used) - {""}
-    return Draft(tuple(body), tuple(sorted(used)), builder.troubled, waves)
+    return Draft(tuple(body), tuple(sorted(used)), builder.risky, waves)
 
 
 def themed(theme: Choices, limits: Limits) -> Builder:

@@ -57,4 +57,4 @@ class HipShrinker:
         )
 
     def tidy(self, program: Program) -> Program:
-        return structs.replace(program, features=(), troubled=False)
+        return structs.replace(program, features=(), risky=False)

@@ -87,9 +87,9 @@ def test_a_failing_construct_is_drawn_rarely_and_marked(refusing, brief, monkeyp
     cases = [to_case(maker.generate(seed)) for seed in range(1000)]
     looping = [case for case in cases if "goto again" in case.source]
     assert 0 < len(looping) < 26
-    assert all(case.troubled for case in looping)
+    assert all(case.risky for case in looping)
     assert sum("goto done" in case.source for case in cases) > 10
-    assert sum(case.troubled for case in cases) <= 25
+    assert sum(case.risky for case in cases) <= 25
 
 
 def test_a_wrapper_shares_the_calibration_of_its_clang_and_workers_ask_nothing(
@@ -109,7 +109,7 @@ def test_a_failing_family_of_builtins_is_avoided_only_while_it_fails(refusing, r
     named = {each for each in BUILTINS if each.name in avoided}
     assert named == {each for each in BUILTINS if "image_sample" in each.name}
     assert all("__builtin_amdgcn_image_" in case.source for case in cases)
-    assert {case.troubled for case in cases if "image_sample" in case.source} == {True}
+    assert {case.risky for case in cases if "image_sample" in case.source} == {True}
     assert troubles_of(refusing(NOTHING)) == real
 
 

@@ -107,7 +107,7 @@ class _Sweep:
         cases = [kernel([call], self._target, "ir", illegal=True) for call in calls]
         # Sema does not look at unorm, and the verifier's complaint names no member of a batch.
         cases = [
-            structs.replace(case, troubled=call.unorm == VARIABLE)
+            structs.replace(case, risky=call.unorm == VARIABLE)
             for call, case in zip(calls, cases, strict=True)
         ]
         tried = set()

@@ -152,4 +152,4 @@ class Program(Node, frozen=True, kw_only=True):
     lanes: int = 32
     seed: int | None = None
     features: tuple[str, ...] = ()
-    troubled: bool = False
+    risky: bool = False

@@ -19,11 +19,11 @@ from ...corpus.verdict import Verdict
 from ...lowering.catalog import BUILTINS, Builtin
 from ...programs.choices import SeededChoices
 from ...programs.cxx.grammar.builder import Limits
-from ...programs.cxx.grammar.programs import draft_call, draft_kernel, themed
+from ...programs.cxx.grammar.programs import draft_call, draft_kernel, with_palette
 from ...programs.cxx.grammar.sources import constant
 from ...programs.cxx.printer import print_program
 from ...programs.cxx.probes import calls_builtin, occurrences, probe, probes_wanted, traits
-from ...programs.cxx.tree.nodes import Body, Declare, Program, Variable
+from ...programs.cxx.tree.nodes import Body, Declare, Tree, Variable
 from ...programs.cxx.tree.types import Type
 from ...programs.cxx.tree.values import simplest
 
@@ -80,15 +80,15 @@ def _call(builtin: Builtin) -> Body:
 
 
 def _declarations(theme: int) -> Body:
-    builder = themed(theme_choices(theme), Limits(DEFAULT_TARGET))
+    builder = with_palette(theme_choices(theme), Limits(DEFAULT_TARGET))
     own = [type for type, feature in builder.types.items() if feature]
     values = [simplest(type) if type.has_handle else constant(builder, type) for type in own]
-    values += [simplest(type) for type in own if type.family == "array"]
+    values += [simplest(type) for type in own if type.sort == "array"]
     return tuple(Declare(value, Variable(value.type, 0)) for value in values)
 
 
 def _source(body: Body) -> str:
-    return print_program(Program(body=body, target=DEFAULT_TARGET, depth="ir")).source
+    return print_program(Tree(body=body, target=DEFAULT_TARGET, depth="ir")).source
 
 
 def _failures(
@@ -176,7 +176,7 @@ class _Search:
         wanted = Counter(dict.fromkeys(kinds, _PROGRAMS_A_RISKY_KIND))
         limits = _limits(self.troubles)
         for theme in _RISKY_THEMES:
-            own = themed(theme_choices(theme), limits).types.items()
+            own = with_palette(theme_choices(theme), limits).types.items()
             if found := {type.kind for type, feature in own if feature and wanted[type.kind] > 0}:
                 wanted.subtract(found)
                 yield theme

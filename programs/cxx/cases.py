@@ -15,7 +15,7 @@ from .grammar.programs import Draft, draft_call, draft_kernel
 from .inputs import MOST_LANES
 from .options import Options, options_of
 from .printer import print_program
-from .tree.nodes import Program
+from .tree.nodes import Tree
 
 BLOCK_SIZES: dict[Shape, int] = {"kernel": 128, "call": 2048}
 
@@ -48,7 +48,7 @@ class CaseMaker:
         }
         self._causes = by_cause(troubles)
 
-    def generate(self, seed: int) -> Program:
+    def generate(self, seed: int) -> Tree:
         shape, options = self._settings.shape, options_of(seed // self.block_size, self._targets)
         if self._flags is not None:
             options = Options(options.target, tuple(self._flags))
@@ -101,8 +101,8 @@ def limits_for(
     return Limits(target, available, frozenset(always), frozenset(never))
 
 
-def to_program(draft: Draft, shape: Shape, options: Options, seed: int | None = None) -> Program:
-    return Program(
+def to_program(draft: Draft, shape: Shape, options: Options, seed: int | None = None) -> Tree:
+    return Tree(
         body=draft.body,
         target=options.target,
         flags=options.flags,
@@ -114,7 +114,7 @@ def to_program(draft: Draft, shape: Shape, options: Options, seed: int | None = 
     )
 
 
-def to_case(program: Program) -> Case:
+def to_case(program: Tree) -> Case:
     printed = print_program(program)
     depth = "code" if program.depth == "run" and not printed.runnable else program.depth
     return Case(

@@ -67,7 +67,7 @@ def probes_wanted(node: Node) -> int:
         by_layout or node.trait.startswith(_ODD_RECORD)
     ):
         return 1
-    return 16 if node.subject.family == "union" else 6
+    return 16 if node.subject.sort == "union" else 6
 
 
 def probe(host: Host, trait: str) -> Body:
@@ -102,7 +102,7 @@ def probe(host: Host, trait: str) -> Body:
         return (Evaluate(hollowed),)
     if is_plain_number(hollowed.type):
         return (Output(hollowed),)
-    if hollowed.type.family == "integer":  # a result of the wrong type shows only once it is used
+    if hollowed.type.sort == "integer":  # a result of the wrong type shows only once it is used
         hollowed = Binary(hollowed.type, "^", hollowed, _stand_in(hollowed))
     return (Declare(hollowed, Variable(hollowed.type, _RESULT)),)
 
@@ -127,7 +127,7 @@ def _is_local(place: Place) -> bool:
 
 def _somewhere(type: Type, volatile: bool = False) -> Place:
     """An object that needs no initialiser, which could fail by itself. A probe never runs."""
-    if type.family not in ("vector", "array", *RECORDS):
+    if type.sort not in ("vector", "array", *RECORDS):
         return Variable(type, _OPERAND, qualifier="volatile" if volatile else "")
     pointer = Pointer(type, extent=0, qualifier="volatile" if volatile else "")
     return Pointee(type, Read(pointer, Variable(pointer, _OPERAND)))

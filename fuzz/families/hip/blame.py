@@ -25,7 +25,7 @@ from ....programs.cxx.shrink.traits import (
 )
 from ....programs.cxx.tree import nodes
 from ....programs.cxx.tree.layout import is_plain_number
-from ....programs.cxx.tree.nodes import Node, Program
+from ....programs.cxx.tree.nodes import Node, Tree
 from ....programs.cxx.tree.types import Pointer
 from ....programs.shrinker import Probe
 from ....programs.trees import children
@@ -49,7 +49,7 @@ def _spelled_out(node: Node) -> Iterator[Node]:
             yield from _spelled_out(child)
 
 
-def _casts_for_output(program: Program) -> Iterator[Node]:
+def _casts_for_output(program: Tree) -> Iterator[Node]:
     """What is done to a value only because no buffer could hold it as it is."""
     for output in every(nodes.Output, program):
         operand = next(operands(output.value), None)
@@ -58,7 +58,7 @@ def _casts_for_output(program: Program) -> Iterator[Node]:
             yield output.value
 
 
-def _to_blame(program: Program) -> list[Trait]:
+def _to_blame(program: Tree) -> list[Trait]:
     """The most telling first."""
     present = {trait_of(node, thorough=False) for node in _spelled_out(program)}
     spoken = {trait for trait in present if trait.construct not in SILENT}
@@ -80,7 +80,7 @@ def _to_blame(program: Program) -> list[Trait]:
     return sorted(blamed, key=lambda each: (each.construct == "value", -len(str(each)), str(each)))
 
 
-def _only_tests_null(program: Program, traits: list[Trait]) -> list[Trait] | None:
+def _only_tests_null(program: Tree, traits: list[Trait]) -> list[Trait] | None:
     """A pointer that may be null can only be kept and tested, and it matters little how."""
     nullable = [each for each in types_in(program) if isinstance(each, Pointer) and not each.extent]
     if not nullable or not all(_KEEPS_OR_TESTS.fullmatch(each.construct) for each in traits):
@@ -99,7 +99,7 @@ def _is_special(quality: str) -> bool:
     return quality == "union" or " " in quality
 
 
-def _widened(program: Program, traits: list[Trait], fails: Probe[Program]) -> list[Trait]:
+def _widened(program: Tree, traits: list[Trait], fails: Probe[Tree]) -> list[Trait]:
     """Reduction turns any read of an image into a load, so a load may stand for them all."""
     loads = [call for call in every(nodes.ImageCall, program) if call.builtin.operation == "load"]
     samples = {c: recast(c, dataclasses.replace(c.builtin, operation="sample_lz")) for c in loads}
@@ -110,7 +110,7 @@ def _widened(program: Program, traits: list[Trait], fails: Probe[Program]) -> li
     return [t._replace(construct=ANY_READ) if t.construct == "image load" else t for t in traits]
 
 
-def cause(program: Program, symptom: Symptom, fails: Probe[Program]) -> Cause:
+def cause(program: Tree, symptom: Symptom, fails: Probe[Tree]) -> Cause:
     traits = _to_blame(program)
     if symptom.kind == "miscompile":
         traits = _only_tests_null(program, traits) or traits

@@ -22,7 +22,7 @@ from .user_files import read_cases
 # `check` and `replay` need no generator, and start sooner without it.
 if TYPE_CHECKING:
     from ....programs.cxx.cases import CaseMaker
-    from ....programs.cxx.tree.nodes import Program
+    from ....programs.cxx.tree.nodes import Tree
 
 
 class HipFamily:
@@ -65,15 +65,15 @@ class HipFamily:
         return self._maker.avoided
 
     @property
-    def shrinker(self) -> Shrinker[Program]:
+    def shrinker(self) -> Shrinker[Tree]:
         from .shrinker import SHRINKER
 
         return SHRINKER
 
-    def generate(self, seed: int) -> Program:
+    def generate(self, seed: int) -> Tree:
         return self._maker.generate(seed)
 
-    def case(self, program: Program) -> Case:
+    def case(self, program: Tree) -> Case:
         from ....programs.cxx.cases import to_case
 
         return to_case(program)

@@ -1,14 +1,14 @@
 """What the reducer and triage ask of HIP programs."""
 
 from ....programs.cxx.shrink import HipShrinker
-from ....programs.cxx.tree.nodes import Program
+from ....programs.cxx.tree.nodes import Tree
 from ....programs.shrinker import Shrinker
-from . import blame, cures
+from . import blame, removal
 
 
 class _Shrinker(HipShrinker):
     cause = staticmethod(blame.cause)
-    without = staticmethod(cures.without)
+    without = staticmethod(removal.without)
 
 
-SHRINKER: Shrinker[Program] = _Shrinker()
+SHRINKER: Shrinker[Tree] = _Shrinker()

@@ -51,7 +51,7 @@ def block(
     scope.depth += 1
     try:
         for counter in counters:
-            scope.bind(counter, writable=counter.type.family == "reference").unread = False
+            scope.bind(counter, writable=counter.type.sort == "reference").unread = False
         body = statements(builder, count)
         if not scope.context.pure:
             body += outputs(builder, scope.locals[start:])

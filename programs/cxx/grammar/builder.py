@@ -18,7 +18,7 @@ StatementRule = Callable[["Builder"], Statement | None]
 NUMBERS = ("integer", "float", "vector")
 RECORDS = ("struct", "union", "class")
 VALUES = (*NUMBERS, *RECORDS, "bool", "enum", "pointer", "texture", "sampler")
-"""Families of types, by what can be done with them. An array is no value: it is never copied."""
+"""Sorts of types, by what can be done with them. An array is no value: it is never copied."""
 
 Rules = list[tuple[str, Callable[..., Any]]]
 """Each with its feature, and as often as its weight."""
@@ -32,13 +32,13 @@ _STATEMENTS: dict[str, Rules] = defaultdict(list)
 
 
 def expression_rule[E: Callable[..., Expression | None]](
-    families: Collection[str], weight: int, feature: str = "", *, leaf: bool = False
+    sorts: Collection[str], weight: int, feature: str = "", *, leaf: bool = False
 ) -> Callable[[E], E]:
     """The rule takes the builder, the type wanted, and how much deeper its operands may nest."""
 
     def register(rule: E) -> E:
-        for family in families:
-            (_LEAVES if leaf else _BRANCHES)[family] += [(feature, rule)] * weight
+        for sort in sorts:
+            (_LEAVES if leaf else _BRANCHES)[sort] += [(feature, rule)] * weight
         return rule
 
     return register
@@ -77,9 +77,9 @@ class _Enabled(dict[str, Rules]):
     def __init__(self, table: dict[str, Rules], features: set[str]) -> None:
         self._table, self._features = table, features
 
-    def __missing__(self, family: str) -> Rules:
-        self[family] = [entry for entry in self._table[family] if entry[0] in self._features]
-        return self[family]
+    def __missing__(self, sort: str) -> Rules:
+        self[sort] = [entry for entry in self._table[sort] if entry[0] in self._features]
+        return self[sort]
 
 
 class Builder:
@@ -126,8 +126,8 @@ class Builder:
     ) -> Variable:
         return self.vet(Variable(type, self.number(), storage, initial, qualifier))
 
-    def some_type(self, families: Collection[str]) -> Type | None:
-        fitting = [type for type in self.types if type.family in families]
+    def some_type(self, sorts: Collection[str]) -> Type | None:
+        fitting = [type for type in self.types if type.sort in sorts]
         return self.pick(fitting) if fitting else None
 
     def vet[N: Node](self, node: N) -> N:
@@ -155,9 +155,9 @@ class Builder:
     def expression(self, type: Type, depth: int) -> Expression:
         if feature := self.types.get(type):
             self.used.append(feature)
-        family = type.family
-        made = self._first(self._branches[family], type, depth - 1) if depth > 0 else None
-        return made or self._first(self._leaves[family], type, 0) or self._simplest(type)
+        sort = type.sort
+        made = self._first(self._branches[sort], type, depth - 1) if depth > 0 else None
+        return made or self._first(self._leaves[sort], type, 0) or self._simplest(type)
 
     def _simplest(self, type: Type) -> Expression:
         value = simplest(type)

@@ -28,7 +28,7 @@ def _passed_type(builder: Builder) -> Type:
         return record
     known = [each.variable.type for each in builder.scope.locals]
     held = builder.pick(known) if known and builder.chance(0.7) else VOID
-    return held if held.family in VALUES else builder.some_type(VALUES) or INT
+    return held if held.sort in VALUES else builder.some_type(VALUES) or INT
 
 
 def _parameter_types(builder: Builder, result: Type, *, pure: bool) -> list[Type]:
@@ -59,7 +59,7 @@ def _function(
         first = len(scope.locals)
         for parameter in parameters:
             binding = scope.bind(parameter)
-            if escapes and parameter.type.family != "reference":
+            if escapes and parameter.type.sort != "reference":
                 binding.role = "private"
         body = (
             [] if escapes else statements(builder, builder.pick((0, 0, 1, 2) if pure else (1, 2)))

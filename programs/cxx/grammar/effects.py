@@ -36,7 +36,7 @@ def declare(builder: Builder, value: Expression) -> Declare:
     qualifier: Qualifier = ""
     if isinstance(inner, Scalar | Vector) and builder.wants("volatile", 0.15):
         qualifier = "volatile"
-    elif type.family != "reference" and type.trivial and builder.wants("const", 0.15):
+    elif type.sort != "reference" and type.trivial and builder.wants("const", 0.15):
         qualifier = "const"
     statement = builder.vet(Declare(value, builder.variable(type, qualifier=qualifier)))
     builder.scope.bind(statement.variable)
@@ -62,7 +62,7 @@ def some_reference(builder: Builder) -> Pointer | None:
     if not builder.scope.locals:
         return None
     target = some_part(builder, builder.pick(builder.scope.locals).variable.type, "address")
-    if target.family == "reference":
+    if target.sort == "reference":
         return None
     return Pointer(target, qualifier="const" if builder.wants("const", 0.4) else "", reference=True)
 
@@ -80,7 +80,7 @@ def _use_for_writing(builder: Builder, binding: Binding) -> Use | None:
     return "write" if binding.writable else None
 
 
-def _target(builder: Builder, families: tuple[str, ...]) -> Place | None:
+def _target(builder: Builder, sorts: tuple[str, ...]) -> Place | None:
     """A place for a whole statement to change."""
     scope = builder.scope
     if not (visible := scope.visible()):
@@ -89,7 +89,7 @@ def _target(builder: Builder, families: tuple[str, ...]) -> Place | None:
     if not (use := _use_for_writing(builder, binding)):
         return None
     type = some_part(builder, binding.variable.type, use)
-    if type.family not in families:
+    if type.sort not in sorts:
         return None
     if type.has_pointer:
         if not (scope.owns(binding) and reaches(binding.variable.type, type, "write within")):
@@ -157,7 +157,7 @@ def _increment(builder: Builder, place: Place, _: int) -> Expression:
 def _can_chain(place: Place) -> bool:
     """Behind a reference, the guards that a bit-field needs would be lost."""
     plain = not place.volatile and not (isinstance(place, Member) and place.bits)
-    return plain and place.type.family in ("integer", "float")
+    return plain and place.type.sort in ("integer", "float")
 
 
 def _changed_first(builder: Builder, place: Place) -> Place:
@@ -169,15 +169,15 @@ def _changed_first(builder: Builder, place: Place) -> Place:
     return Pointee(place.type, builder.vet(reference))
 
 
-def _register(change: Change, families: tuple[str, ...], weight: int, feature: str) -> None:
+def _register(change: Change, sorts: tuple[str, ...], weight: int, feature: str) -> None:
     @statement_rule(weight, feature)
     def statement(builder: Builder) -> Statement | None:
-        place = _target(builder, families)
+        place = _target(builder, sorts)
         if place and _can_chain(place) and builder.wants("nested-effects", 0.12):
             place = _changed_first(builder, place)
         return place and Evaluate(builder.vet(change(builder, place, DEPTH)))
 
-    @expression_rule(families, 4, "nested-effects")
+    @expression_rule(sorts, 4, "nested-effects")
     def nested(builder: Builder, type: Type, depth: int) -> Expression | None:
         place = _private_target(builder, type) if builder.wants(feature, 1) else None
         return place and change(builder, place, depth)

@@ -147,7 +147,7 @@ def root(place: Place) -> Variable | None:
 def some_part(builder: Builder, type: Type, use: Use) -> Type:
     """A type that can be reached from this one, and is a value."""
     while True:
-        whole = not isinstance(type, Array) and type.family != "reference"
+        whole = not isinstance(type, Array) and type.sort != "reference"
         if whole and builder.chance(0.45):
             return type
         if isinstance(type, Record) and (fields := _fields(type, use)):

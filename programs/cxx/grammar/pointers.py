@@ -68,7 +68,7 @@ def _address(builder: Builder, type: Pointer, depth: int) -> Expression | None:
 
 def bound(builder: Builder, type: Pointer, depth: int) -> Expression:
     """What a reference is declared with, or passed. A const one may keep a temporary alive."""
-    if type.qualifier == "const" and type.target.family != "pointer" and builder.chance(0.5):
+    if type.qualifier == "const" and type.target.sort != "pointer" and builder.chance(0.5):
         value = builder.expression(type.target, depth)
         return builder.vet(Address(type, Temporary(type.target, value)))
     return builder.operand(type, depth)
@@ -94,7 +94,7 @@ def _with_extent(type: Pointer, extent: int) -> Pointer:
 
 @expression_rule(("pointer",), 4, "address-spaces")
 def _to_generic(builder: Builder, type: Pointer, depth: int) -> Expression | None:
-    if type.space != "generic" or type.target.family not in NUMBERS:
+    if type.space != "generic" or type.target.sort not in NUMBERS:
         return None
     spaces: list[Space] = ["global", "shared", "private"]
     space = (

@@ -32,16 +32,16 @@ def _finished(builder: Builder, body: list[Statement], waves: int = 1) -> Draft:
     return Draft(tuple(body), tuple(sorted(used)), builder.risky, waves)
 
 
-def themed(theme: Choices, limits: Limits) -> Builder:
+def with_palette(palette: Choices, limits: Limits) -> Builder:
     """A builder that has drawn its features and its types."""
-    builder = Builder(theme, limits, draw_features(theme, limits.always, limits.never))
+    builder = Builder(palette, limits, draw_features(palette, limits.always, limits.never))
     draw_types(builder)
     return builder
 
 
-def draft_kernel(theme: Choices, choices: Choices, limits: Limits) -> Draft:
-    """The `theme` decides the features and the types, and `choices` all the rest."""
-    chooser = themed(theme, limits)
+def draft_kernel(palette: Choices, choices: Choices, limits: Limits) -> Draft:
+    """The `palette` decides the features and the types, and `choices` all the rest."""
+    chooser = with_palette(palette, limits)
     builder = Builder(choices, limits, chooser.features)
     builder.types, builder.insisted = chooser.types, chooser.insisted
     builder.fuel = choices.between(*_STATEMENTS)

@@ -157,14 +157,14 @@ def non_local(builder: Builder, type: Type, storage: Storage) -> Binding:
 
 
 def _is_crowded(builder: Builder) -> bool:
-    data = [each for each in builder.scope.globals if each.variable.type.family in _STORED]
+    data = [each for each in builder.scope.globals if each.variable.type.sort in _STORED]
     return len(data) >= _MOST_NON_LOCALS
 
 
 def _stored(
-    feature: str, storages: tuple[Storage, ...], families: tuple[str, ...], weight: int
+    feature: str, storages: tuple[Storage, ...], sorts: tuple[str, ...], weight: int
 ) -> None:
-    @expression_rule(families, weight, feature, leaf=True)
+    @expression_rule(sorts, weight, feature, leaf=True)
     def rule(builder: Builder, type: Type, depth: int) -> Expression | None:
         storage, holder = builder.pick(storages), builder.pick(list(builder.types))
         if not (reaches(holder, type, "read") and can_hold(storage, holder)):
@@ -181,14 +181,14 @@ _stored("constant-memory", ("constant", "constexpr", "static"), _STORED, 1)
 _stored("shared-memory", ("shared",), _STORED, 1)
 
 
-def any_number(builder: Builder, families: tuple[str, ...]) -> Type | None:
-    """A type of one of the families, by preference one that an unread variable can supply."""
+def any_number(builder: Builder, sorts: tuple[str, ...]) -> Type | None:
+    """A type of one of the sorts, by preference one that an unread variable can supply."""
     unread = [binding for binding in builder.scope.locals if binding.unread]
     if unread and builder.chance(0.7):
         part = some_part(builder, builder.pick(unread).variable.type, "read")
-        if part.family in families:
+        if part.sort in sorts:
             return part
-    return builder.some_type(families)
+    return builder.some_type(sorts)
 
 
 def unusual_scalar(builder: Builder) -> Type | None:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from ..tree.nodes import Program
+from ..tree.nodes import Tree
 from . import expressions, functions, images, places, statements  # noqa: F401 (they register)
 from .interface import Interface
 from .unit import Frame, Unit
@@ -20,7 +20,7 @@ class Printed:
     portable: bool
 
 
-def print_program(program: Program) -> Printed:
+def print_program(program: Tree) -> Printed:
     unit = Unit(program.lanes, guarding=program.depth == "run")
     with unit.entering(Frame()) as frame:
         body = statements.lines(unit, program.body)

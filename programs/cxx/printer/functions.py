@@ -83,7 +83,7 @@ def _define(unit: Unit, function: Function) -> _Callee:
 
 def _lent(unit: Unit, variable: Variable, name: str) -> str:
     type = variable.type
-    return spell(unit, type if type.family == "reference" else Pointer(type, reference=True), name)
+    return spell(unit, type if type.sort == "reference" else Pointer(type, reference=True), name)
 
 
 def _joined(head: str, body: list[str]) -> str:

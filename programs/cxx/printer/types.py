@@ -115,7 +115,7 @@ def _default(unit: Unit, field: Field) -> str:
 def _methods(unit: Unit, record: Record) -> list[str]:
     def method(head: str, initialisers: list[str], weight: int) -> str:
         start = f" : {', '.join(initialisers)}" if initialisers else ""
-        seen = [f"(unsigned){f.name}" for f in record.fields if f.type.family == "integer"]
+        seen = [f"(unsigned){f.name}" for f in record.fields if f.type.sort == "integer"]
         effect = f"{_trace(unit)} += {' ^ '.join([f'{weight}u', *seen[:1]])};"
         return f"__device__ {head}{start} {{ {effect} }}"
 

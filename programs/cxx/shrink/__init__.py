@@ -7,7 +7,7 @@ from msgspec import structs
 
 from ....corpus.verdict import Kind, Symptom
 from ...shrinker import Pass
-from ..tree.nodes import Program
+from ..tree.nodes import Tree
 from . import (
     calls,
     constants,
@@ -24,10 +24,10 @@ from . import (
 from .size import size
 
 
-def _together(*passes: Pass[Program]) -> Pass[Program]:
+def _together(*passes: Pass[Tree]) -> Pass[Tree]:
     """One round costs much the same however many sorts of edit are in it."""
 
-    def offer(program: Program, symptom: Symptom) -> Iterator[object]:
+    def offer(program: Tree, symptom: Symptom) -> Iterator[object]:
         return chain.from_iterable(each(program, symptom) for each in passes)
 
     return offer
@@ -38,7 +38,7 @@ class HipShrinker:
     apply = staticmethod(edits.apply)
     size = staticmethod(size)
 
-    def passes(self, symptom: Symptom) -> Sequence[Pass[Program]]:
+    def passes(self, symptom: Symptom) -> Sequence[Pass[Tree]]:
         # Lanes go late: among many lanes' inputs, one is likely to suit each simpler program.
         return (
             options.plainest,
@@ -56,5 +56,5 @@ class HipShrinker:
             constants.offer,
         )
 
-    def tidy(self, program: Program) -> Program:
+    def tidy(self, program: Tree) -> Tree:
         return structs.replace(program, features=(), risky=False)

@@ -6,13 +6,13 @@ from msgspec import structs
 
 from ....corpus.verdict import Symptom
 from ..tree import nodes
-from ..tree.nodes import Call, Function, Program, Variable
+from ..tree.nodes import Call, Function, Tree, Variable
 from ..tree.types import VOID
 from .edits import Edit, Replace, replace, substitute
 from .queries import distinct, every, own_statements, subexpressions
 
 
-def offer(program: Program, _: Symptom) -> Iterator[Edit]:
+def offer(program: Tree, _: Symptom) -> Iterator[Edit]:
     for statement in every(nodes.Valued, program):
         for call in subexpressions(statement):
             if isinstance(call, Call) and (inlined := _inlined(statement, call)):
@@ -53,7 +53,7 @@ def _dropping(calls: Sequence[Call], dropped: Sequence[Variable]) -> Replace:
     )
 
 
-def _without_result(program: Program, function: Function) -> Iterator[Edit]:
+def _without_result(program: Tree, function: Function) -> Iterator[Edit]:
     for statement in every(nodes.Valued, program):
         call = statement.value
         if isinstance(call, Call) and call.function == function:

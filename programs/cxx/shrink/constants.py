@@ -11,7 +11,7 @@ from ....oracles.outputs import differing_regions
 from ...trees import children, map_children
 from ..tree import nodes
 from ..tree.layout import layout
-from ..tree.nodes import Construct, Expression, Input, Literal, Node, Program
+from ..tree.nodes import Construct, Expression, Input, Literal, Node, Tree
 from ..tree.types import BOOL, INT, Enum, Scalar, Type, Vector, scalar_of
 from ..tree.values import simplest
 from .edits import Edit, Replace, Set, replace
@@ -22,7 +22,7 @@ from .stand_ins import stand_in
 _ONE_LANE = (("lanes", 1),)
 
 
-def single_lanes(program: Program, symptom: Symptom) -> Iterator[Edit]:
+def single_lanes(program: Tree, symptom: Symptom) -> Iterator[Edit]:
     if symptom.kind != "miscompile":
         return
     reads = _input_reads(program)
@@ -39,7 +39,7 @@ def single_lanes(program: Program, symptom: Symptom) -> Iterator[Edit]:
     yield Set(_ONE_LANE, Replace(tuple((each, _counted(each, numbers)) for each in leaves)))
 
 
-def offer(program: Program, symptom: Symptom) -> Iterator[Edit]:
+def offer(program: Tree, symptom: Symptom) -> Iterator[Edit]:
     runs = symptom.kind == "miscompile"
     if not runs:
         yield Replace(tuple((leaf, simplest(leaf.type)) for leaf in _leaves(program)))
@@ -53,15 +53,15 @@ def offer(program: Program, symptom: Symptom) -> Iterator[Edit]:
             if constant := _decode(read.type, _of_lane(read.place, 0)):
                 yield replace(read, constant)
     for parent in distinct(program):
-        if not is_leaf(parent) and not isinstance(parent, nodes.Variable | Program):
+        if not is_leaf(parent) and not isinstance(parent, nodes.Variable | Tree):
             yield replace(parent, map_children(parent, _computed))
 
 
-def _input_reads(program: Program) -> list[nodes.Read]:
+def _input_reads(program: Tree) -> list[nodes.Read]:
     return [read for read in every(nodes.Read, program) if isinstance(read.place, Input)]
 
 
-def _leaves(program: Program) -> list[Expression]:
+def _leaves(program: Tree) -> list[Expression]:
     """The biggest expressions that are made of constants and inputs alone."""
     parents = (node for node in distinct(program) if not is_leaf(node))
     found = (child for parent in parents for child in children(parent) if is_leaf(child))
@@ -90,7 +90,7 @@ def _counted(leaf: Expression, numbers: Iterator[int]) -> Expression:
     return Literal(type, number if low <= number <= high else number % 2)
 
 
-def _wrong_lanes(program: Program, symptom: Symptom) -> Iterator[int]:
+def _wrong_lanes(program: Tree, symptom: Symptom) -> Iterator[int]:
     """Each lane writes its own slot in a row of outputs, so the first wrong byte names a lane."""
     if not symptom.launch or program.lanes == 1:
         return

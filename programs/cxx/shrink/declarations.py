@@ -6,7 +6,7 @@ from msgspec import structs
 
 from ....corpus.verdict import Symptom
 from ..tree import nodes
-from ..tree.nodes import TRACE, Declare, Expression, Program, Read, Variable
+from ..tree.nodes import TRACE, Declare, Expression, Read, Tree, Variable
 from ..tree.types import Array, Pointer
 from ..tree.values import all_items, simplest
 from .edits import Edit, Replace, Set, replace, set_fields
@@ -22,14 +22,14 @@ from .queries import (
 from .stand_ins import stand_in
 
 
-def offer(program: Program, _: Symptom) -> Iterator[Edit]:
+def offer(program: Tree, _: Symptom) -> Iterator[Edit]:
     yield from _localised(program)
     yield from _declared(program)
     yield from _folded(program)
     yield from _shortcuts(program)
 
 
-def _localised(program: Program) -> Iterator[Edit]:
+def _localised(program: Tree) -> Iterator[Edit]:
     pinned = {
         whole(address.place)
         for address in every(nodes.Address, program)
@@ -51,7 +51,7 @@ def _localised(program: Program) -> Iterator[Edit]:
             yield Set((("body", (opening, *program.body)),), replace(variable, local))
 
 
-def _declared(program: Program) -> Iterator[Edit]:
+def _declared(program: Tree) -> Iterator[Edit]:
     """A declaration that the printer has to make up could not be blamed."""
     enclosed = {each for function in every(nodes.Function, program) for each in distinct(function)}
     if free := [variable for variable in free_variables(program) if variable not in enclosed]:
@@ -59,7 +59,7 @@ def _declared(program: Program) -> Iterator[Edit]:
         yield set_fields(body=(*opening, *program.body))
 
 
-def _folded(program: Program) -> Iterator[Edit]:
+def _folded(program: Tree) -> Iterator[Edit]:
     changing = exposed(program) | set(map(whole, changed_places(program)))
     for declaration in every(Declare, program):
         variable, value = declaration.variable, declaration.value
@@ -71,7 +71,7 @@ def _folded(program: Program) -> Iterator[Edit]:
             yield Replace(((declaration, ()), (read, value), (variable, temporary)))
 
 
-def _shortcuts(program: Program) -> Iterator[Edit]:
+def _shortcuts(program: Tree) -> Iterator[Edit]:
     """Go straight to an object, or to the value in it."""
     for temporary in every(nodes.Temporary, program):
         if isinstance(temporary.value, Read) and not any(map(binds_temporary, distinct(program))):

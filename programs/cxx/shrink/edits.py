@@ -16,9 +16,9 @@ from ..tree.nodes import (
     Exchange,
     Literal,
     Node,
-    Program,
     Return,
     Statement,
+    Tree,
     Variable,
 )
 from ..tree.types import Type
@@ -55,7 +55,7 @@ def set_fields(**fields: object) -> Set:
     return Set(tuple(fields.items()))
 
 
-def apply(program: Program, edits: Sequence[Edit]) -> Program | None:
+def apply(program: Tree, edits: Sequence[Edit]) -> Tree | None:
     fields: dict[str, object] = {}
     changes: dict[Node, Replacement] = {}
     for edit in edits:
@@ -101,7 +101,7 @@ def _is_constant(value: Node) -> bool:
     return all(isinstance(node, Construct | Literal | Descriptor) for node in distinct(value))
 
 
-def _strands_lanes(program: Program) -> bool:
+def _strands_lanes(program: Tree) -> bool:
     """A lane that returns early would leave the others at a barrier."""
     sorts = {type(statement) for statement in own_statements(program.body)}
     return {Return, Exchange} <= sorts

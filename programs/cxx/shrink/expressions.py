@@ -6,7 +6,7 @@ from msgspec import structs
 
 from ....corpus.verdict import Symptom
 from ..tree import nodes
-from ..tree.nodes import COMPARISONS, Binary, Expression, Literal, Program, Read
+from ..tree.nodes import COMPARISONS, Binary, Expression, Literal, Read, Tree
 from ..tree.types import INT, Array, scalar_of
 from ..tree.values import simplest
 from .edits import Edit, replace
@@ -18,7 +18,7 @@ from .stand_ins import needs_values, stand_in, use
 _ARITHMETIC = ("+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>")
 
 
-def offer(program: Program, symptom: Symptom) -> Iterator[Edit]:
+def offer(program: Tree, symptom: Symptom) -> Iterator[Edit]:
     shown = needs_values(symptom)
     for statement in every(nodes.Valued, program):
         if isinstance(statement, nodes.Output | nodes.Evaluate | nodes.Declare):

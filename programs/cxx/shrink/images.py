@@ -9,14 +9,14 @@ from ....lowering.catalog import BUILTINS, IMMEDIATES, Builtin, Parameter, Role
 from ..grammar.images import TEXELS
 from ..printer.spellings import SPELLINGS
 from ..tree import nodes
-from ..tree.nodes import Expression, ImageCall, Immediate, Program
+from ..tree.nodes import Expression, ImageCall, Immediate, Tree
 from ..tree.types import FLOAT, INT, VOID, Sampling, Texture
 from .edits import Edit, replace
 from .queries import bodies, every, new_variable
 from .stand_ins import needs_values, stand_in, use
 
 
-def offer(program: Program, symptom: Symptom) -> Iterator[Edit]:
+def offer(program: Tree, symptom: Symptom) -> Iterator[Edit]:
     shown = needs_values(symptom)
     for call in every(ImageCall, program):
         users = [s for s in every(nodes.Valued, program) if s.value == call and not bodies(s)]

@@ -12,7 +12,7 @@ from msgspec import structs
 from ....corpus.verdict import Symptom
 from ...trees import map_children
 from ..tree import nodes
-from ..tree.nodes import TRACE, Body, Expression, Node, Program, Statement, Variable
+from ..tree.nodes import TRACE, Body, Expression, Node, Statement, Tree, Variable
 from ..tree.types import INT, VOID, Array
 from .edits import Edit, set_fields
 from .queries import changed_places, distinct, every, free_variables, new_variable, whole
@@ -24,7 +24,7 @@ _SMALL = 24
 """The weight of operations below which a program is not worth cutting up."""
 
 
-def single_operations(program: Program, symptom: Symptom) -> Iterator[Edit]:
+def single_operations(program: Tree, symptom: Symptom) -> Iterator[Edit]:
     if weights(program)[0] < _SMALL:
         return
     discarded = {statement.value for statement in every(nodes.Evaluate, program)}
@@ -41,7 +41,7 @@ def single_operations(program: Program, symptom: Symptom) -> Iterator[Edit]:
             yield set_fields(body=_alone(part, symptom))
 
 
-def single_statements(program: Program, symptom: Symptom) -> Iterator[Edit]:
+def single_statements(program: Tree, symptom: Symptom) -> Iterator[Edit]:
     if weights(program)[0] < 2 * _SMALL:
         return
     for statement in every(Statement, program):
@@ -75,7 +75,7 @@ def _hollow(root: Node) -> Node:
 def _names_an_object(value: Expression) -> bool:
     """A stand-in would turn such an operand from an lvalue into a temporary."""
     if isinstance(value, nodes.Read):
-        return value.place.volatile or value.type.family not in ("integer", "float", "vector")
+        return value.place.volatile or value.type.sort not in ("integer", "float", "vector")
     return isinstance(value, nodes.Address)
 
 

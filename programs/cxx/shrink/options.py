@@ -4,17 +4,17 @@ from collections.abc import Iterator
 
 from ....corpus.settings import DEFAULT_TARGET
 from ....corpus.verdict import Symptom
-from ..tree.nodes import Program
+from ..tree.nodes import Tree
 from .edits import Edit, set_fields
 from .size import PLAIN_FLAGS
 
 
-def plainest(program: Program, symptom: Symptom) -> Iterator[Edit]:
+def plainest(program: Tree, symptom: Symptom) -> Iterator[Edit]:
     fields: dict[str, object] = {"target": DEFAULT_TARGET, "flags": PLAIN_FLAGS}
     yield set_fields(**fields, **_unrun(symptom))
 
 
-def one_by_one(program: Program, symptom: Symptom) -> Iterator[Edit]:
+def one_by_one(program: Tree, symptom: Symptom) -> Iterator[Edit]:
     yield set_fields(target=DEFAULT_TARGET)
     yield set_fields(**_unrun(symptom))
     for flag in program.flags:

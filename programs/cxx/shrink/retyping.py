@@ -15,7 +15,7 @@ from ...trees import map_children
 from ..grammar.operators import mask_of
 from ..tree import nodes
 from ..tree.layout import is_dense, is_plain_number, layout
-from ..tree.nodes import COMPARISONS, TRACE, Construct, Convert, Expression, Literal, Node, Program
+from ..tree.nodes import COMPARISONS, TRACE, Construct, Convert, Expression, Literal, Node, Tree
 from ..tree.types import (
     BOOL,
     Array,
@@ -43,7 +43,7 @@ def _require(condition: object) -> None:
         raise _MisfitError
 
 
-def retype(program: Program, changes: Mapping[Type, Type]) -> Program | None:
+def retype(program: Tree, changes: Mapping[Type, Type]) -> Tree | None:
     @cache
     def changed(type: Type) -> Type:
         type = changes.get(type, type)
@@ -170,7 +170,7 @@ def _member(new: nodes.Member, old: nodes.Member) -> Node:
     if not isinstance(record, Record):
         raise _MisfitError
     _require(any((field.name, field.type) == (new.name, new.type) for field in record.fields))
-    if record.family == "union" and new.name != record.fields[0].name:
+    if record.sort == "union" and new.name != record.fields[0].name:
         live = record.fields[0].type
         _require(is_dense(live) and is_dense(new.type))
         _require(layout(new.type).size <= layout(live).size)

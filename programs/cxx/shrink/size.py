@@ -6,7 +6,7 @@ from ....corpus.settings import DEFAULT_TARGET
 from ...trees import children
 from ..printer.spellings import SPELLINGS
 from ..tree import nodes
-from ..tree.nodes import Node, Program
+from ..tree.nodes import Node, Tree
 from ..tree.types import INT, Array, Enum, Pointer, Record, Scalar, Texture, Type, Vector
 from ..tree.values import simplest
 from .queries import distinct, free_variables, is_constant_aggregate, types_in
@@ -21,7 +21,7 @@ _STORAGE_WEIGHTS = {"local": 3, "argument": 4, "buffer": 5, "device": 5, "global
 
 
 @lru_cache(maxsize=256)
-def size(program: Program) -> tuple[int, ...]:
+def size(program: Tree) -> tuple[int, ...]:
     operations, constants = weights(program)
     operations += 2 * _DECLARATION * len(free_variables(program))
     flags = sum(flag not in PLAIN_FLAGS for flag in program.flags)

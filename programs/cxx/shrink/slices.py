@@ -4,24 +4,24 @@ from collections.abc import Iterator, Set
 
 from ....corpus.verdict import Symptom
 from ..tree import nodes
-from ..tree.nodes import TRACE, Node, Place, Program, Statement
+from ..tree.nodes import TRACE, Node, Place, Statement, Tree
 from .edits import Edit, Replace
 from .queries import bodies, changed_places, every, exposed, own_statements, whole
 from .stand_ins import needs_values
 
 
-def single_outputs(program: Program, symptom: Symptom) -> Iterator[Edit]:
+def single_outputs(program: Tree, symptom: Symptom) -> Iterator[Edit]:
     sinks = [statement for statement in own_statements(program.body) if _is_sink(statement)]
     if needs_values(symptom) and len(sinks) > 1:
         for sink in sinks:
             yield all_but(program, {sink})
 
 
-def dead_code(program: Program) -> Replace:
+def dead_code(program: Tree) -> Replace:
     return all_but(program, set(filter(_is_sink, own_statements(program.body))))
 
 
-def all_but(program: Program, sinks: Set[Statement]) -> Replace:
+def all_but(program: Tree, sinks: Set[Statement]) -> Replace:
     """Delete the kernel's statements that the sinks do not depend on."""
     statements = list(own_statements(program.body))
     reachable = exposed(program)

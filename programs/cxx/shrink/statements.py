@@ -6,14 +6,14 @@ from msgspec import structs
 
 from ....corpus.verdict import Symptom
 from ..tree import nodes
-from ..tree.nodes import Program, Statement
+from ..tree.nodes import Statement, Tree
 from .edits import Edit, Replace, replace
 from .queries import bodies, every, new_variable
 from .slices import dead_code
 from .stand_ins import needs_values, use
 
 
-def offer(program: Program, symptom: Symptom) -> Iterator[Edit]:
+def offer(program: Tree, symptom: Symptom) -> Iterator[Edit]:
     shown = needs_values(symptom)
     if shown:
         yield dead_code(program)

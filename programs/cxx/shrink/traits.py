@@ -16,7 +16,7 @@ from typing import NamedTuple
 from ....corpus.settings import DEFAULT_TARGET
 from ..tree import nodes
 from ..tree.layout import layout
-from ..tree.nodes import TRACE, Node, Program
+from ..tree.nodes import TRACE, Node, Tree
 from ..tree.types import (
     BOOL,
     VOID,
@@ -107,12 +107,12 @@ def qualities_of(type: Type, *, thorough: bool) -> frozenset[str]:
             own += _ALSO.get(type.flavour, ()) if thorough else ()
             inner = inner if thorough or not special else ()
         case Pointer():
-            own = [type.kind, thorough and type.family, thorough and not type.extent and NULLABLE]
+            own = [type.kind, thorough and type.sort, thorough and not type.extent and NULLABLE]
             own.append(layout(type).size == 4 and "32-bit pointer")
             own.append(type.qualifier == "volatile" and "volatile")
             inner = (type.target,)
         case Array() | Enum() | Texture() | Sampling():
-            own = [type.family]
+            own = [type.sort]
     found = frozenset(each for each in own if isinstance(each, str) and each)
     found = found.union(*(qualities_of(part, thorough=thorough) for part in inner))
     return found if thorough else found & EXOTIC or found
@@ -146,7 +146,7 @@ def trait_of(node: Node, *, thorough: bool) -> Trait:
     return Trait(construct, qualities)
 
 
-def option_traits(program: Program) -> list[Trait]:
+def option_traits(program: Tree) -> list[Trait]:
     options = [*program.flags, program.target]
     return [Trait(each) for each in options if each not in (*PLAIN_FLAGS, DEFAULT_TARGET)]
 

@@ -10,7 +10,7 @@ from msgspec import structs
 
 from ....corpus.verdict import Symptom
 from ..tree import nodes
-from ..tree.nodes import Program
+from ..tree.nodes import Tree
 from ..tree.types import (
     BOOL,
     FLOAT,
@@ -32,7 +32,7 @@ from .queries import every, types_in
 Change = Callable[[Type], Type]
 
 
-def offer(program: Program, _: Symptom) -> Iterator[Edit]:
+def offer(program: Tree, _: Symptom) -> Iterator[Edit]:
     types = types_in(program)
     for change in _ALL_AT_ONCE:
         yield _wherever(types, change)
@@ -89,7 +89,7 @@ _ALL_AT_ONCE = (
 """Operands must often change together, as a vector and its mask do."""
 
 
-def _simpler(type: Type, program: Program) -> Iterator[Type]:
+def _simpler(type: Type, program: Tree) -> Iterator[Type]:
     yield INT
     match type:
         case Scalar() if type != BOOL:
@@ -108,7 +108,7 @@ def _simpler(type: Type, program: Program) -> Iterator[Type]:
             yield from _simpler_records(type, program)
 
 
-def _simpler_records(record: Record, program: Program) -> Iterator[Type]:
+def _simpler_records(record: Record, program: Tree) -> Iterator[Type]:
     # An array cannot be copied, as the record could.
     yield from (part for part in record.parts if not isinstance(part, Array))
     named = {each.name for each in every(nodes.Member, program) if each.base.type == record}

@@ -1,7 +1,7 @@
 """The types of generated programs. Equal types are the same type, and the printer names them.
 
 A type says more than C++ does where safety needs it: how many elements lie behind a pointer, which
-member of a union is alive, which dimension a texture has. A type's `family` is its broad sort, and
+member of a union is alive, which dimension a texture has. A type's `sort` is its broad class, and
 its `kind` the narrower one by which a compiler's weak spots are told apart.
 """
 
@@ -32,12 +32,12 @@ CONSTRUCTED: tuple[Flavour, ...] = ("class with a constructor", "class with a co
 
 class Type(Struct, frozen=True, cache_hash=True, dict=True):
     @cached_property
-    def family(self) -> str:
+    def sort(self) -> str:
         return type(self).__name__.lower()
 
     @cached_property
     def kind(self) -> str:
-        return self.family
+        return self.sort
 
     @property
     def parts(self) -> tuple[Type, ...]:
@@ -102,7 +102,7 @@ class Scalar(Type, frozen=True):
         return (-half, half - 1) if self.signed else (0, 2 * half - 1)
 
     @cached_property
-    def family(self) -> str:
+    def sort(self) -> str:
         return "integer" if self.is_integer else self.category
 
     @cached_property
@@ -112,7 +112,7 @@ class Scalar(Type, frozen=True):
         if self.is_integer:
             widths = {32: "integer", 64: "long integer", 128: "__int128"}
             return widths.get(self.bits, "narrow integer")
-        return "half" if self.bits == 16 else self.family
+        return "half" if self.bits == 16 else self.sort
 
 
 class Enum(Type, frozen=True):
@@ -195,7 +195,7 @@ class Record(Type, frozen=True):
         return next(field for field in self.fields if field.name == name)
 
     @cached_property
-    def family(self) -> str:
+    def sort(self) -> str:
         return "class" if self.runs_code else "union" if self.flavour == "union" else "struct"
 
     @cached_property
@@ -216,12 +216,12 @@ class Pointer(Type, frozen=True):
     reference: bool = False
 
     @cached_property
-    def family(self) -> str:
+    def sort(self) -> str:
         return "reference" if self.reference else "pointer"
 
     @cached_property
     def kind(self) -> str:
-        return self.family if self.space == "generic" else f"{self.space} pointer"
+        return self.sort if self.space == "generic" else f"{self.space} pointer"
 
 
 class Texture(Type, frozen=True):
@@ -237,7 +237,7 @@ class Sampling(Type, frozen=True):
     """Whether the result is the same at each level of detail, as an implicit one needs."""
 
     @cached_property
-    def family(self) -> str:
+    def sort(self) -> str:
         return "sampler"
 
 

@@ -2,13 +2,13 @@ from lowerdiff.devices.host import HostReference
 from lowerdiff.programs.choices import SeededChoices
 from lowerdiff.programs.cxx.cases import limits_for, to_case
 from lowerdiff.programs.cxx.grammar.blocks import outputs
-from lowerdiff.programs.cxx.grammar.programs import themed
+from lowerdiff.programs.cxx.grammar.programs import with_palette
 from lowerdiff.programs.cxx.grammar.scope import Binding
 from lowerdiff.programs.cxx.grammar.sources import can_hold, constant
 from lowerdiff.programs.cxx.printer.types import spell
 from lowerdiff.programs.cxx.printer.unit import Unit
 from lowerdiff.programs.cxx.tree.layout import has_known_layout, layout
-from lowerdiff.programs.cxx.tree.nodes import Declare, Program, Variable
+from lowerdiff.programs.cxx.tree.nodes import Declare, Tree, Variable
 from lowerdiff.programs.cxx.tree.types import Record
 from lowerdiff.programs.trees import map_children
 from support.generation import TARGET, sema_errors
@@ -16,7 +16,7 @@ from support.generation import TARGET, sema_errors
 
 def records(seeds, **switch):
     for seed in seeds:
-        builder = themed(SeededChoices(seed), limits_for(TARGET, (), switch.get("never", ())))
+        builder = with_palette(SeededChoices(seed), limits_for(TARGET, (), switch.get("never", ())))
         for type in builder.types:
             if isinstance(type, Record) and has_known_layout(type):
                 yield builder, type
@@ -44,8 +44,8 @@ def test_an_argument_arrives_with_the_value_of_its_initialiser(clang):
             value = constant(builder, type)
             local, argument = Variable(type, -5), Variable(type, -5, "argument", value)
             body = tuple(outputs(builder, [Binding(local, 0, writable=True)]))
-            declared.append(Program(body=(Declare(value, local), *body), target=TARGET, lanes=1))
-            passed.append(swap(Program(body=body, target=TARGET, lanes=1), local, argument))
+            declared.append(Tree(body=(Declare(value, local), *body), target=TARGET, lanes=1))
+            passed.append(swap(Tree(body=body, target=TARGET, lanes=1), local, argument))
 
     def written(programs):
         cases = [to_case(program) for program in programs]

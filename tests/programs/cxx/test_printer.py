@@ -18,7 +18,7 @@ def read(type):
 
 
 def case_of(*body):
-    return to_case(nodes.Program(body=body, target=TARGET, lanes=1))
+    return to_case(nodes.Tree(body=body, target=TARGET, lanes=1))
 
 
 def load(dmask):

@@ -112,7 +112,7 @@ class Address(Expression, frozen=True):
     @property
     def construct(self) -> str:
         if isinstance(self.place, Temporary):
-            return f"{self.place.type.family} temporary bound to a reference"
+            return f"{self.place.type.sort} temporary bound to a reference"
         return "address"
 
 

@@ -87,7 +87,7 @@ class Each(Statement, frozen=True):
     @property
     def by_pointer(self) -> bool:
         type = self.variable.type
-        return type.family == "pointer" and type not in self.array.type.parts
+        return type.sort == "pointer" and type not in self.array.type.parts
 
     @property
     def construct(self) -> str:
@@ -143,7 +143,7 @@ class Exchange(Statement, frozen=True):
         return self.variable.type
 
 
-class Program(Node, frozen=True, kw_only=True):
+class Tree(Node, frozen=True, kw_only=True):
     body: Body
     target: str
     flags: tuple[str, ...] = ()

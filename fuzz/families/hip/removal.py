@@ -12,14 +12,14 @@ from ....programs.cxx.shrink.size import is_leaf
 from ....programs.cxx.shrink.stand_ins import stand_in
 from ....programs.cxx.shrink.traits import Trait, option_traits, trait_of
 from ....programs.cxx.tree import nodes
-from ....programs.cxx.tree.nodes import Expression, Node, Program, Statement
+from ....programs.cxx.tree.nodes import Expression, Node, Statement, Tree
 from ....programs.cxx.tree.values import simplest
 from ....programs.trees import children
 
 _CURABLE = Expression | Statement | nodes.Immediate
 
 
-def without(program: Program, cause: Cause) -> Program | None:
+def without(program: Tree, cause: Cause) -> Tree | None:
     """The fault needs all of its traits, so taking out the most telling one cures it."""
     traits = [Trait.parse(text) for text in cause.traits]
     present = {trait_of(node, thorough=True) for node in distinct(program)}
@@ -34,7 +34,7 @@ def without(program: Program, cause: Cause) -> Program | None:
     return substitute(program, dict(_cures(program, traits[0])))
 
 
-def _cures(program: Program, trait: Trait) -> Iterator[tuple[Node, Replacement]]:
+def _cures(program: Tree, trait: Trait) -> Iterator[tuple[Node, Replacement]]:
     """For each node with the trait, a change to the nearest node round it that can be changed."""
 
     def shows(node: Node) -> bool:

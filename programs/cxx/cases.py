@@ -10,7 +10,7 @@ from ...fuzz.calibration.search import Troubles, by_cause, limits_avoiding, them
 from ...lowering.catalog import BUILTINS, Builtin
 from ..choices import SeededChoices
 from .grammar.builder import Limits
-from .grammar.features import check_features
+from .grammar.features import FEATURES
 from .grammar.programs import Draft, draft_call, draft_kernel
 from .inputs import MOST_LANES
 from .options import Options, options_of
@@ -92,7 +92,7 @@ def limits_for(
     never: Collection[str],
     builtins: Sequence[Builtin] = BUILTINS,
 ) -> Limits:
-    check_features([*always, *never])
+    FEATURES.check([*always, *never])
     if both := sorted(set(always) & set(never)):
         raise LowerdiffError(f"the feature {both[0]!r} is asked to be both on and off")
     available = tuple(builtin for builtin in builtins if builtin.available_on(target))

@@ -5,9 +5,7 @@ programs, and degenerate forms are in few.
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from ...corpus.errors import LowerdiffError
 from ...corpus.settings import Settings
 from ...lowering.spirv.types import (
     Array,
@@ -21,71 +19,66 @@ from ...lowering.spirv.types import (
     members,
 )
 from ..choices import Choices
+from ..swarm import Features
 from ..trees import Node
 from .tree import Arm, Empty, Expr, Function, Jump, Leave, Loop, Selection
 
-
-class Feature(NamedTuple):
-    share: float
-    """Of the programs that may draw it."""
-    meaning: str
-    convertible: bool = True
-    """Whether the `llvm` path can take it."""
-
-
-FEATURES = {
-    "narrow-ints": Feature(0.3, "i8 or i16"),
-    "wide-ints": Feature(0.3, "i64"),
-    "signedness": Feature(0.2, "a signed or unsigned type"),
-    "floats": Feature(0.5, "a float"),
-    "other-floats": Feature(0.4, "f16 or f64"),
-    "vectors": Feature(0.6, "a vector"),
-    "arrays": Feature(0.4, "an array"),
-    "structs": Feature(0.4, "a struct"),
-    "matrices": Feature(0.6, "a matrix", convertible=False),
-    "division": Feature(0.3, "a division"),
-    "shifts": Feature(0.4, "a shift"),
-    "bit-fields": Feature(0.3, "a bit-field operation"),
-    "bit-counts": Feature(0.3, "a count or reversal of bits"),
-    "min-max": Feature(0.3, "a minimum, maximum or magnitude"),
-    "other-glsl": Feature(0.3, "a clamp, sign or rounding"),
-    "bit-searches": Feature(0.3, "a search for a bit", convertible=False),
-    "extended-arithmetic": Feature(0.2, "arithmetic with two results"),
-    "reductions": Feature(0.3, "Any or All", convertible=False),
-    "construct": Feature(0.7, "CompositeConstruct", convertible=False),
-    "aggregate-constants": Feature(0.4, "a constant aggregate", convertible=False),
-    "deep-indices": Feature(0.2, "several indices at once"),
-    "dynamic-indices": Feature(0.3, "a dynamic index into a vector", convertible=False),
-    "shuffles": Feature(0.4, "a shuffle"),
-    "composite-select": Feature(0.6, "Select on a composite"),
-    "variables": Feature(0.8, "a variable"),
-    "initialisers": Feature(0.4, "a variable's initialiser"),
-    "access-chains": Feature(0.4, "an access chain"),
-    "calls": Feature(0.4, "a call"),
-    "pointer-parameters": Feature(0.3, "a pointer parameter"),
-    "block-arguments": Feature(0.3, "a branch with arguments"),
-    "weights": Feature(0.3, "branch weights"),
-    "controls": Feature(0.15, "a control hint"),
-    "selections": Feature(0.6, "a selection"),
-    "header-statements": Feature(0.2, "a statement in a selection's header"),
-    "merge-only": Feature(0.2, "a header that branches twice to the merge block"),
-    "early-returns": Feature(0.25, "an early return"),
-    "yields": Feature(0.25, "a selection that yields"),
-    "switches": Feature(0.2, "a selection by a switch", convertible=False),
-    "loops": Feature(0.5, "a loop"),
-    "loop-yields": Feature(0.2, "a loop that yields"),
-    "loop-exits": Feature(0.25, "a break or continue"),
-    "tested-last": Feature(0.2, "a loop that tests last"),
-    "empty-regions": Feature(0.02, "an empty region"),
-    "sampling": Feature(0.2, "a sample", convertible=False),
-    "fetches": Feature(0.1, "a fetch", convertible=False),
-    "storage-images": Feature(0.15, "a storage image", convertible=False),
-    "ill-typed": Feature(0.15, "an ill-typed operation"),
+_SHARES = {
+    "narrow-ints": 0.3,
+    "wide-ints": 0.3,
+    "signedness": 0.2,
+    "floats": 0.5,
+    "other-floats": 0.4,
+    "vectors": 0.6,
+    "arrays": 0.4,
+    "structs": 0.4,
+    "matrices": 0.6,
+    "division": 0.3,
+    "shifts": 0.4,
+    "bit-fields": 0.3,
+    "bit-counts": 0.3,
+    "min-max": 0.3,
+    "other-glsl": 0.3,
+    "bit-searches": 0.3,
+    "extended-arithmetic": 0.2,
+    "reductions": 0.3,
+    "construct": 0.7,
+    "aggregate-constants": 0.4,
+    "deep-indices": 0.2,
+    "dynamic-indices": 0.3,
+    "shuffles": 0.4,
+    "composite-select": 0.6,
+    "variables": 0.8,
+    "initialisers": 0.4,
+    "access-chains": 0.4,
+    "calls": 0.4,
+    "pointer-parameters": 0.3,
+    "block-arguments": 0.3,
+    "weights": 0.3,
+    "controls": 0.15,
+    "selections": 0.6,
+    "header-statements": 0.2,
+    "merge-only": 0.2,
+    "early-returns": 0.25,
+    "yields": 0.25,
+    "switches": 0.2,
+    "loops": 0.5,
+    "loop-yields": 0.2,
+    "loop-exits": 0.25,
+    "tested-last": 0.2,
+    "empty-regions": 0.02,
+    "sampling": 0.2,
+    "fetches": 0.1,
+    "storage-images": 0.15,
+    "ill-typed": 0.15,
 }
+FEATURES = Features(_SHARES)
 IMAGE_FEATURES = frozenset({"sampling", "fetches", "storage-images"})
-
-INCONVERTIBLE = frozenset(name for name, feature in FEATURES.items() if not feature.convertible)
-
+INCONVERTIBLE = IMAGE_FEATURES.union(
+    ("matrices", "bit-searches", "reductions", "construct", "aggregate-constants"),
+    ("dynamic-indices", "switches"),
+)
+"""Those that the `llvm` path cannot take."""
 _CONVERTIBLE_SHARE = 0.5
 
 OPERATIONS = {
@@ -117,20 +110,10 @@ OPERATIONS = {
 """The feature of each operation that has one."""
 
 
-def check_names(settings: Settings) -> None:
-    for name in (*settings.with_features, *settings.without_features):
-        if name not in FEATURES:
-            raise LowerdiffError(f"SPIR-V has no feature {name!r}: it has {', '.join(FEATURES)}")
-
-
 def draw_features(choices: Choices, settings: Settings) -> frozenset[str]:
-    convertible = choices.chance(_CONVERTIBLE_SHARE)
-    drawn = {
-        name
-        for name, feature in FEATURES.items()
-        if choices.chance(feature.share) and (feature.convertible or not convertible)
-    }
-    return frozenset(drawn.union(settings.with_features).difference(settings.without_features))
+    barred = INCONVERTIBLE if choices.chance(_CONVERTIBLE_SHARE) else frozenset()
+    never = barred.difference(settings.with_features).union(settings.without_features)
+    return frozenset(FEATURES.draw(choices, settings.with_features, never))
 
 
 def features_of(node: Node) -> set[str]:

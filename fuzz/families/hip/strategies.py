@@ -12,7 +12,7 @@ from ....lowering.catalog import BUILTINS, PREFIX, Builtin
 from ....lowering.flags import check_target
 from ....programs.choices import Choices, SeededChoices
 from ....programs.cxx.cases import limits_for, to_case, to_program
-from ....programs.cxx.grammar.features import FEATURES, check_features
+from ....programs.cxx.grammar.features import FEATURES
 from ....programs.cxx.grammar.programs import draft_call, draft_kernel
 from ....programs.cxx.options import Options
 from ...example import Example
@@ -68,7 +68,7 @@ def kernels(
     Each has some of `features` (by default any), all of `with_features` and none of
     `without_features`. Nothing else is avoided, whatever the compiler is known to fail on.
     """
-    check_features(features or ())
+    FEATURES.check(features or ())
     unasked = () if features is None else set(FEATURES).difference(features, with_features)
     options = Options(check_target(target), tuple(flags))
     limits = limits_for(target, with_features, [*without_features, *unasked], _matching(builtins))

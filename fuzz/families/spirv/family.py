@@ -14,7 +14,7 @@ from ....lowering.spirv.toolchain import find_mlir, find_validator
 from ....oracles.spirv.examination import Rig, examine
 from ....programs.choices import SeededChoices
 from ....programs.spirv.cases import read_cases, to_case
-from ....programs.spirv.features import check_names
+from ....programs.spirv.features import FEATURES
 from ....programs.spirv.grammar.program import draw_program
 from ....programs.spirv.shrink import SpirvShrinker
 from ....programs.spirv.tree import Program
@@ -26,7 +26,7 @@ class SpirvFamily:
     shrinker = SpirvShrinker()
 
     def __init__(self, settings: Settings) -> None:
-        check_names(settings)
+        FEATURES.check([*settings.with_features, *settings.without_features])
         self._settings = settings
         device = Vulkan(install=settings.install)
         self.rig = Rig(

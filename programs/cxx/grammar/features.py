@@ -1,11 +1,8 @@
-"""The named features. Each case draws a subset, so that none crowds out the rest: a swarm."""
+"""The features of generated C++. A construct may also declare its own, from its own file."""
 
-from collections.abc import Collection, Iterable
+from ...swarm import Features
 
-from ....corpus.errors import LowerdiffError
-from ...choices import Choices
-
-FEATURES: dict[str, float] = {
+_SHARES = {
     # Types
     "narrow-integers": 0.6,
     "long-integers": 0.4,
@@ -70,15 +67,4 @@ FEATURES: dict[str, float] = {
     "mipmaps": 0.6,
     "spelled-immediates": 0.5,
 }
-"""The share of cases in which each is on."""
-
-
-def check_features(names: Iterable[str]) -> None:
-    for name in names:
-        if name not in FEATURES:
-            raise LowerdiffError(f"{name!r} is not a feature: choose from {', '.join(FEATURES)}")
-
-
-def draw_features(choices: Choices, always: Collection[str], never: Collection[str]) -> set[str]:
-    drawn = {name for name, share in FEATURES.items() if choices.chance(share)}
-    return drawn.union(always).difference(never)
+FEATURES = Features(_SHARES)

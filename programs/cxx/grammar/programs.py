@@ -7,7 +7,7 @@ from ..tree.nodes import TRACE, Block, Body, Evaluate, Output, Read, Statement
 from ..tree.types import FLOAT, INT, UINT, Record
 from .blocks import outputs, room
 from .builder import Builder, Limits
-from .features import draw_features
+from .features import FEATURES
 from .images import image_call, image_statement
 from .palette import draw_types
 
@@ -34,7 +34,7 @@ def _finished(builder: Builder, body: list[Statement], waves: int = 1) -> Draft:
 
 def with_palette(palette: Choices, limits: Limits) -> Builder:
     """A builder that has drawn its features and its types."""
-    builder = Builder(palette, limits, draw_features(palette, limits.always, limits.never))
+    builder = Builder(palette, limits, FEATURES.draw(palette, limits.always, limits.never))
     draw_types(builder)
     return builder
 

@@ -1,7 +1,7 @@
 """Name the constructs that are left in a reduced program, the most telling first."""
 
 from ...trees import Node, walk
-from ..features import FEATURES, features_of
+from ..features import features_of
 from ..tree import Expr, Module
 
 _SCAFFOLDING = frozenset(
@@ -13,29 +13,30 @@ _GLUE = frozenset(
 )
 """What carries a wrong value to the output. It is to blame only where nothing else is left."""
 
-_FORMS = (
-    "merge-only",
-    "initialisers",
-    "header-statements",
-    "loop-exits",
-    "tested-last",
-    "loop-yields",
-    "early-returns",
-    "switches",
-    "yields",
-    "block-arguments",
-    "deep-indices",
-    "aggregate-constants",
-    "weights",
-    "controls",
-    "calls",
-    "loops",
-    "selections",
-)
+_FORMS = {
+    "merge-only": "a header that branches twice to the merge block",
+    "initialisers": "a variable's initialiser",
+    "header-statements": "a statement in a selection's header",
+    "loop-exits": "a break or continue",
+    "tested-last": "a loop that tests last",
+    "loop-yields": "a loop that yields",
+    "early-returns": "an early return",
+    "switches": "a selection by a switch",
+    "yields": "a selection that yields",
+    "block-arguments": "a branch with arguments",
+    "deep-indices": "several indices at once",
+    "aggregate-constants": "a constant aggregate",
+    "weights": "branch weights",
+    "controls": "a control hint",
+    "calls": "a call",
+    "loops": "a loop",
+    "selections": "a selection",
+}
+"""The trait of each feature that is a form, and no operation."""
 
 
 def traits_of(node: Node) -> set[str]:
-    traits = {FEATURES[name].meaning for name in features_of(node).intersection(_FORMS)}
+    traits = {_FORMS[name] for name in features_of(node).intersection(_FORMS)}
     if isinstance(node, Expr) and node.op not in _SCAFFOLDING:
         traits.add(f"spirv.{node.op}")
     return traits
@@ -43,7 +44,7 @@ def traits_of(node: Node) -> set[str]:
 
 def blame(module: Module) -> tuple[str, ...]:
     found = {trait for node in walk(module) for trait in traits_of(node)}
-    forms = [FEATURES[name].meaning for name in _FORMS if FEATURES[name].meaning in found]
+    forms = [form for form in _FORMS.values() if form in found]
     operations = sorted(found.difference(forms))
     # "A loop that yields" says that there is a loop.
     forms = [form for form in forms if not any(each.startswith(f"{form} ") for each in forms)]

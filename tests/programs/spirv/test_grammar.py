@@ -54,7 +54,7 @@ def test_a_feature_can_be_switched_on(family_with):
 
 
 def test_an_unknown_feature_is_refused(family_with):
-    with pytest.raises(LowerdiffError, match="no feature 'lambdas'"):
+    with pytest.raises(LowerdiffError, match="'lambdas' is not a feature"):
         family_with(with_features=("lambdas",))
 
 

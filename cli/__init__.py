@@ -1,6 +1,6 @@
 """The command line: options in, exit status out.
 
-Commands import their jobs only when they run, which keeps `--help` quick.
+Commands import their jobs lazily, which keeps `--help` quick.
 """
 
 import json
@@ -8,17 +8,15 @@ import os
 import sys
 
 from ..corpus.errors import LowerdiffError
+from .app import app
+from .options import CANNOT
 from .streams import filter_streams
-
-CANNOT = 2
 
 
 def main() -> None:
     # lowerdiff has a process for each core, and no use for threads in numpy.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     filter_streams()
-    from .app import app
-
     arguments = sys.argv[1:]
     # The parser would drop the `--`, and mix the compiler's flags in with the files.
     split = arguments.index("--") if "--" in arguments else len(arguments)

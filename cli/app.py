@@ -1,6 +1,7 @@
 """The commands, gathered."""
 
 from typing import Annotated
+lazy from importlib.metadata import version
 
 import typer
 
@@ -25,8 +26,6 @@ app.add_typer(machine.toolchain, name="toolchain")
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
         print("lowerdiff", version("lowerdiff"))
         raise typer.Exit
 

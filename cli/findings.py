@@ -9,6 +9,15 @@ from typer import Argument, Context, Option
 
 from ..corpus.errors import LowerdiffError
 from . import options as o
+lazy from ..corpus.folder import read_corpus, read_finding
+lazy from ..corpus.known import accept as add_known
+lazy from ..corpus.known import read_known
+lazy from ..corpus.runs import merge as merge_folders
+lazy from ..corpus.store import Store
+lazy from ..fuzz.jobs.replay import overall, replay_folder
+lazy from ..fuzz.jobs.standalone import reduce_stored
+lazy from ..reports.export import export as write_export
+lazy from .display import conclude
 
 CANNOT_TELL = 125
 """`git bisect run` skips a commit that exits with this."""
@@ -31,8 +40,6 @@ def reduce(
     json: o.Json = False,
 ) -> None:
     """Shrink a finding. For a hand-written one, write a script for C-Vise or Shrink Ray."""
-    from ..fuzz.jobs.standalone import reduce_stored
-
     result = reduce_stored(o.settings(context), folder, out)
     if json:
         print(json_module.dumps({"reduced": result.reduced, "path": str(result.path)}))
@@ -59,9 +66,6 @@ def replay(
     json: o.Json = False,
 ) -> None:
     """Do stored findings still fail? Exits 1 if so, 0 if not, and 125 if it cannot tell."""
-    from ..corpus.known import read_known
-    from ..fuzz.jobs.replay import overall, replay_folder
-
     results = []
     for result in replay_folder(
         o.settings(context), folder, source, read_known(known), o.jobs_or_cores(jobs)
@@ -85,11 +89,9 @@ def export(
     json: o.Json = False,
 ) -> None:
     """Write a finding as a lit test, a shell repro, a bug report and a pytest test."""
-    from ..corpus.folder import read_finding
-    from ..reports.export import export
-
     finding = read_finding(folder)
-    exported = export(finding, out or Path("lowerdiff-export", finding.id), clang=clang, mlir=mlir)
+    folder = out or Path("lowerdiff-export", finding.id)
+    exported = write_export(finding, folder, clang=clang, mlir=mlir)
     files = list(map(str, exported.files))
     typer.echo(json_module.dumps({"files": files}) if json else "\n".join(files))
     for note in exported.notes:
@@ -103,9 +105,6 @@ def accept(
     note: Annotated[str, Option(metavar="TEXT", help="Why they are accepted.")] = "",
 ) -> None:
     """Record failing findings as known issues."""
-    from ..corpus.folder import read_corpus
-    from ..corpus.known import accept
-
     entries = read_corpus(folder)
     if not entries:
         raise LowerdiffError(f"{folder} holds no finding")
@@ -117,7 +116,9 @@ def accept(
         or (entry.record.symptom.kind == "error" and entry.folder == folder)
     ]
     vague = [entry for entry in failing if entry.record.cause.may_be_several]
-    added = accept(known, [entry for entry in failing if entry not in vague], link=link, note=note)
+    added = add_known(
+        known, [entry for entry in failing if entry not in vague], link=link, note=note
+    )
     for entry in vague:
         typer.echo(
             f"{entry.id} may stand for several causes: `lowerdiff reduce` it first", err=True
@@ -132,10 +133,6 @@ def report(
     json: o.Json = False,
 ) -> None:
     """Write the reports of an output folder, and exit as its latest job did."""
-    from ..corpus.known import read_known
-    from ..corpus.store import Store
-    from .display import conclude
-
     conclude(Store.open(folder), read_known(known), None, json=json, exit_zero=exit_zero)
 
 
@@ -147,9 +144,5 @@ def merge(
     json: o.Json = False,
 ) -> None:
     """Join output folders, such as those of shards, and report on the whole."""
-    from ..corpus.known import read_known
-    from ..corpus.runs import merge
-    from .display import conclude
-
     issues = read_known(known)
-    conclude(merge(folders, out), issues, None, json=json, exit_zero=exit_zero)
+    conclude(merge_folders(folders, out), issues, None, json=json, exit_zero=exit_zero)

@@ -8,6 +8,14 @@ import typer
 from typer import Argument, Context, Option
 
 from . import options as o
+lazy from ..corpus.files import storable
+lazy from ..corpus.jobs import Shard
+lazy from ..corpus.known import read_known
+lazy from ..fuzz.jobs.check import Checked, check_files
+lazy from ..fuzz.jobs.run.campaign import Campaign, Plan
+lazy from ..fuzz.jobs.standalone import write_cases
+lazy from ..fuzz.jobs.sweep import run_sweep
+lazy from . import display
 
 DEFAULT_SECONDS = 60
 
@@ -50,11 +58,6 @@ def run(
     json: o.Json = False,
 ) -> None:
     """Fuzz: generate programs, compare the paths, and reduce what differs."""
-    from ..corpus.jobs import Shard
-    from ..corpus.known import read_known
-    from ..fuzz.jobs.run.campaign import Campaign, Plan
-    from . import display
-
     issues = read_known(known)
     plan = Plan(
         out=out,
@@ -105,11 +108,6 @@ def check(
     json: o.Json = False,
 ) -> None:
     """Put your own sources through the oracles, at -O2 unless FLAGS say otherwise."""
-    from ..corpus.files import storable
-    from ..corpus.known import read_known
-    from ..fuzz.jobs.check import Checked, check_files
-    from . import display
-
     issues = read_known(known)
     screen = display.console(stderr=json)
 
@@ -143,10 +141,6 @@ def sweep(
     json: o.Json = False,
 ) -> None:
     """Try every builtin with every immediate on every target, legal and illegal."""
-    from ..corpus.known import read_known
-    from ..fuzz.jobs.sweep import run_sweep
-    from . import display
-
     issues = read_known(known)
     with display.progress_line() as report:
         log = run_sweep(
@@ -175,8 +169,6 @@ def generate(
     json: o.Json = False,
 ) -> None:
     """Write the cases of a run as standalone sources."""
-    from ..fuzz.jobs.standalone import write_cases
-
     files = write_cases(o.settings(context), seed, cases, out)
     if json:
         print(json_module.dumps({"cases": len(files), "files": list(map(str, files))}))

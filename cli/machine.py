@@ -4,9 +4,12 @@ from typing import Annotated
 
 import typer
 from typer import Context, Option
+lazy import msgspec
 
-from . import CANNOT
 from . import options as o
+lazy from ..fuzz.jobs.doctor import diagnose
+lazy from ..fuzz.jobs.doctor import install as install_tools
+lazy from ..lowering.cache import cache_folder
 
 toolchain = typer.Typer(help="Manage the compilers in your cache.", no_args_is_help=True)
 
@@ -22,17 +25,13 @@ def doctor(
     json: o.Json = False,
 ) -> None:
     """Show what was found and what is missing. With --device hip, test the GPU."""
-    import msgspec
-
-    from ..fuzz.jobs.doctor import diagnose
-
     diagnosis = diagnose(o.settings(context))
     for check in diagnosis.checks:
         state = "ok" if check.ok else "FAILED" if check.needed else "absent"
         typer.echo(f"{state:9}{check.name:15} {check.detail}", err=json)
     if json:
         typer.echo(msgspec.json.encode(diagnosis).decode())
-    raise typer.Exit(0 if diagnosis.ok else CANNOT)
+    raise typer.Exit(0 if diagnosis.ok else o.CANNOT)
 
 
 @toolchain.command()
@@ -44,8 +43,5 @@ def install(
     mlir: o.Mlir = None,
 ) -> None:
     """Download a family's tools from Debian into your cache. Needs no root."""
-    from ..fuzz.jobs.doctor import install
-    from ..lowering.cache import cache_folder
-
-    install(family, mirror, mlir)
+    install_tools(family, mirror, mlir)
     typer.echo(f"The {family} toolchain is in {cache_folder()}")

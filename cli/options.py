@@ -2,14 +2,16 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
 
-if TYPE_CHECKING:
-    from ..corpus.settings import Settings
+lazy from ..corpus.settings import Settings
+lazy from ..fuzz.workers.local import available_cores
 
+CANNOT = 2
+"""The exit status where the job could not be done."""
 DEFAULT_OUT = Path("lowerdiff-out")
 
 Clang = Annotated[
@@ -61,8 +63,6 @@ MAX_SEED = (1 << 31) - 1
 
 def settings(context: typer.Context) -> Settings:
     """A command's options of the same names as the fields of the settings."""
-    from ..corpus.settings import Settings
-
     given: dict[str, Any] = {
         name: tuple(value) if isinstance(value, list) else value
         for name, value in context.params.items()
@@ -72,8 +72,6 @@ def settings(context: typer.Context) -> Settings:
 
 
 def jobs_or_cores(jobs: int | None) -> int:
-    from ..fuzz.workers.local import available_cores
-
     return jobs or available_cores()
 
 

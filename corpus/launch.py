@@ -1,5 +1,7 @@
 """What goes into one run of a program, and what comes out, in terms that fit every device."""
 
+import math
+import struct
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
@@ -12,11 +14,28 @@ PatchKind = Literal["buffer", "image", "sampler"]
 Element = Literal["int", "f16", "f32", "f64", "mixed"]
 """What a buffer holds, which decides where NaN payloads are exempt from comparison."""
 
+Size = tuple[int, int, int]
+
+CHANNELS: dict[Format, str] = {"rgba32f": "ffff", "rgba16f": "eeee", "rgba8": "BBBB", "r32f": "f"}
+"""The type of each channel of a texel, as `struct` and numpy spell it."""
+
 # These bounds, like the checks after construction, are for launches that are read from a file.
 _Extent = Annotated[int, Meta(ge=1, le=8192)]
 _Count = Annotated[int, Meta(ge=1, le=1024)]
-_TEXEL_BYTES: dict[Format, int] = {"rgba32f": 16, "rgba16f": 8, "rgba8": 4, "r32f": 4}
 _PATCH_BYTES: dict[PatchKind, int] = {"buffer": 8, "image": 32, "sampler": 16}
+
+
+def texel_bytes(format: Format) -> int:
+    return struct.calcsize(CHANNELS[format])
+
+
+def level_size(dimension: Dimension, size: Size, level: int) -> Size:
+    width, height, depth = (max(1, extent >> level) for extent in size)
+    return width, height, depth if dimension == "3d" else size[2]
+
+
+def texel_count(dimension: Dimension, size: Size, levels: int) -> int:
+    return sum(math.prod(level_size(dimension, size, level)) for level in range(levels))
 
 
 class Image(Struct, frozen=True, omit_defaults=True):
@@ -31,14 +50,15 @@ class Image(Struct, frozen=True, omit_defaults=True):
     """Tightly packed: level by level, then slice or layer, row and column."""
     writable: bool = False
 
+    def level_size(self, level: int) -> Size:
+        return level_size(self.dimension, (self.width, self.height, self.depth), level)
+
+    def texels_before(self, level: int) -> int:
+        return texel_count(self.dimension, self.level_size(0), level)
+
     @property
     def byte_size(self) -> int:
-        return _TEXEL_BYTES[self.format] * sum(
-            max(1, self.width >> level)
-            * max(1, self.height >> level)
-            * (max(1, self.depth >> level) if self.dimension == "3d" else self.depth)
-            for level in range(self.levels)
-        )
+        return texel_bytes(self.format) * self.texels_before(self.levels)
 
 
 class Sampler(Struct, frozen=True, omit_defaults=True):

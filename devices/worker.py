@@ -39,7 +39,10 @@ class Worker[Service]:
     """Starts on the first call. It ends on `close`, on collection, or with this process."""
 
     def __init__(
-        self, build: Callable[..., Service], *arguments: Any, environment: Mapping[str, str] = {}
+        self,
+        build: Callable[..., Service],
+        *arguments: Any,
+        environment: Mapping[str, str] = frozendict(),
     ) -> None:
         self._recipe = (build, arguments)
         self._environment = environment

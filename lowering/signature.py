@@ -10,9 +10,11 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Literal
 
+from .ir.module import Module
+
 SIGNATURE_FLAGS = ("-g", "-fstandalone-debug")
 
-_KERNEL = re.compile(r'^define .*amdgpu_kernel .*?@"?([^"(]+)"?\(.* !dbg (!\d+)', re.MULTILINE)
+_SUBPROGRAM = re.compile(r" !dbg (!\d+)")
 _NODE = re.compile(r"^(!\d+) = (?:distinct )?!(\w*)[({](.*)[)}]$", re.MULTILINE)
 _FIELD = re.compile(r'(\w+): ("[^"]*"|[^,]*)')
 _MAX_POINTER_DEPTH = 2
@@ -34,7 +36,8 @@ class Shape:
 
 def kernel_signatures(ir: str) -> dict[str, tuple[Shape, ...]]:
     types = _Types(ir)
-    return {name: types.parameters(node) for name, node in _KERNEL.findall(ir)}
+    nodes = {kernel.name: _SUBPROGRAM.search(kernel.suffix) for kernel in Module(ir).kernels()}
+    return {name: types.parameters(node[1]) for name, node in nodes.items() if node}
 
 
 def record_paddings(ir: str) -> dict[tuple[str, int], list[int]]:

@@ -17,6 +17,7 @@ from ..lowering.catalog import BUILTINS
 from . import coverage
 from .summary import Row, Summary
 from .text import clipped, web_link
+lazy from .pictures import compare_outputs
 
 DETAILED_ROWS = 1000
 """Later rows have no IR or pictures, which keeps the page small enough to open."""
@@ -52,7 +53,7 @@ def render(summary: Summary) -> str:
 
 
 def _asset(name: str) -> str:
-    return (files("lowerdiff.reports") / "templates" / "page" / name).read_text(encoding="utf-8")
+    return (files("lowerdiff.reports") / "templates" / "page" / name).read_text()
 
 
 def _builtin_map(tally: Tally) -> dict[str, dict[str, list[int | None]]]:
@@ -104,7 +105,5 @@ def _bulk(finding: Finding) -> str:
         "ir": {name: clipped(text, IR_LIMIT) for name, text in finding.ir.items()},
     }
     if finding.symptom.outputs:
-        from .pictures import compare_outputs  # numpy takes longer to load than a report to write
-
         bulk["outputs"] = compare_outputs(finding)
     return base64.b64encode(zlib.compress(json.dumps(bulk).encode(), 3)).decode()

@@ -5,16 +5,17 @@ first difference is drawn. A texel has its own colour, and a word one that its b
 """
 
 import base64
+import io
 import struct
-import zlib
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL.Image import fromarray
 
 from ..corpus.finding import Finding
-from ..corpus.launch import Image, Launch, Outputs
+from ..corpus.launch import Image, Launch, Outputs, texel_bytes
 from ..corpus.verdict import Symptom
-from ..devices.texture.texels import stored_texels, texel_bytes
+from ..devices.texture.texels import stored_texels
 from ..oracles.outputs import Region, differing_regions
 
 BUFFER_COLUMNS = 32
@@ -106,12 +107,7 @@ def _colours(cells: Pixels, image: Image | None) -> Pixels:
 
 
 def _png(pixels: Pixels, columns: int) -> str:
-    def chunk(tag: bytes, body: bytes) -> bytes:
-        return struct.pack(">I", len(body)) + tag + body + struct.pack(">I", zlib.crc32(tag + body))
-
-    opaque = np.insert(pixels, 3, 255, axis=1).tobytes()
-    rows = _cells(opaque, 4 * min(columns, len(pixels)))
-    header = struct.pack(">IIBBBBB", rows.shape[1] // 4, len(rows), 8, 6, 0, 0, 0)
-    scanlines = zlib.compress(np.insert(rows, 0, 0, axis=1).tobytes(), 1)
-    chunks = chunk(b"IHDR", header) + chunk(b"IDAT", scanlines) + chunk(b"IEND", b"")
-    return "data:image/png;base64," + base64.b64encode(b"\x89PNG\r\n\x1a\n" + chunks).decode()
+    columns = min(columns, len(pixels))
+    rows = _cells(np.insert(pixels, 3, 255, axis=1).tobytes(), 4 * columns)
+    fromarray(rows.reshape(-1, columns, 4)).save(png := io.BytesIO(), "PNG", compress_level=1)
+    return "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()

@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from ...corpus.errors import LowerdiffError
-from ...corpus.launch import Dimension, Format, Image, Launch, Outputs
+from ...corpus.launch import Dimension, Format, Image, Launch, Outputs, texel_bytes, texel_count
 from ...lowering.code_object import CodeObject, Kernel
 from ...lowering.process import time_limit
-from ..texture.texels import example_size, pyramid, texel_bytes
+from ..texture.texels import example_size
 from ..worker import Worker, WorkerLost
 from .records import Card, HipError
 from .sharing import take_seat, turn
+lazy from .session import Session
 
 _DRIVER_FILES = ("/dev/kfd", "/dev/dxg")
 # The runtime says that lowerdiff called it wrongly.
@@ -25,8 +26,6 @@ _SET_UP_SECONDS = 120
 
 
 def _open_session() -> object:
-    from .session import Session
-
     return Session()
 
 
@@ -81,7 +80,7 @@ class Gpu:
     ) -> str | None:
         """Whether an image of this kind survives a trip to the GPU and back."""
         size, levels = example_size(dimension), 1 + mipmapped
-        length = pyramid(dimension, size, range(levels)).end * texel_bytes(format)
+        length = texel_count(dimension, size, levels) * texel_bytes(format)
         # Small bytes make no NaN in any format, and a prime period shows a misplaced row.
         texels = bytes(1 + place % 61 for place in range(length))
         image = Image(dimension, format, *size, levels, texels, writable)

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ...corpus.launch import Image
+from ...corpus.launch import Image, texel_bytes
 from ..texture.descriptors import IMAGE_BYTES
-from ..texture.texels import FORMATS, level_size, texel_bytes
+from ..texture.texels import FORMATS
 from .api import call, hip
 
 
@@ -62,9 +62,8 @@ class DeviceImage:
 
     def _copies(self, texels: Any, host: str, device: str) -> Iterator[Any]:
         image, start = self._image, 0
-        size = (image.width, image.height, image.depth)
         for level, array in enumerate(self._levels):
-            width, height, depth = level_size(image.dimension, size, level)
+            width, height, depth = image.level_size(level)
             pitch = width * texel_bytes(image.format)
             copy = hip.hipMemcpy3DParms(**{f"{device}Array": array})
             copy.extent.width, copy.extent.height, copy.extent.depth = width, height, depth

@@ -11,14 +11,14 @@ from typing import get_args
 import numpy as np
 
 from ...corpus.errors import LowerdiffError
-from ...corpus.launch import AddressMode, Block, Format, Image, Launch, Patch, Sampler
+from ...corpus.launch import AddressMode, Block, Format, Image, Launch, Patch, Sampler, texel_count
 from ...lowering.catalog import AXES, BUILTINS, Builtin
 from ...lowering.clang import Clang
 from ...lowering.code_object import CodeObject
 from ...lowering.hip import HipPath
 from ..device import Device
 from ..emulator import Emulator
-from ..texture.texels import FORMATS, example_size, pyramid
+from ..texture.texels import FORMATS, example_size
 
 _LANES = 8
 _LEVELS = 3
@@ -105,7 +105,7 @@ def _launch(builtin: Builtin) -> Launch:
     levels = _LEVELS if builtin.operation.endswith(("_mip", "_l", "_d")) else 1
     size = example_size(builtin.dimension)
     channel, count = FORMATS[format]
-    numbers = pyramid(builtin.dimension, size, range(levels)).end * count
+    numbers = texel_count(builtin.dimension, size, levels) * count
     texels = np.array(chance.choices(range(16), k=numbers), channel).tobytes()
 
     operands = np.zeros((_LANES, _WORDS), np.float32 if builtin.samples else np.int32)

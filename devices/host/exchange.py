@@ -11,7 +11,7 @@ import numpy as np
 
 from ...corpus.launch import Launch, Outputs
 from ...lowering.catalog import BUILTINS
-from ..native import Arena, Program
+from ..native import Arena, Executable
 from ..texture import TextureFault, TextureUnit, operand_count
 from .translation import Abstention
 
@@ -32,7 +32,7 @@ _FILLERS: dict[Undefined, tuple[int, float]] = {"zero": (0, 0.0), "pattern": (0x
 
 
 def run_launch(
-    program: Program, entry: str, target: str, launch: Launch, undefined: Undefined
+    program: Executable, entry: str, target: str, launch: Launch, undefined: Undefined
 ) -> Outputs:
     if launch.lanes > MAX_LANES:
         return Outputs("unsupported", f"a workgroup of more than {MAX_LANES} lanes")

@@ -16,7 +16,7 @@ from ...lowering.clang import Clang
 from ...lowering.confinement import confined_driver
 from ...lowering.hip import BITWISE_FLAGS, HipPath
 from ...lowering.process import Finished, run_tool, scratch
-from ..native import Linker, Program, native_refusal
+from ..native import Executable, Linker, native_refusal
 from .exchange import Undefined, run_launch
 from .translation import Abstention, host_flags, host_source, resource, with_prelude
 
@@ -54,7 +54,7 @@ class HostReference:
                 entries = _entries(member, case)
                 results[member] = [
                     run_launch(built, entries[launch.kernel], case.target, launch, undefined)
-                    if isinstance(built, Program)
+                    if isinstance(built, Executable)
                     else Outputs("unsupported", built)
                     for launch in case.launches
                 ]
@@ -62,7 +62,7 @@ class HostReference:
 
     def _build_all(
         self, cases: Sequence[Case], undefined: Undefined, folder: Path
-    ) -> Iterator[tuple[int, Program | str]]:
+    ) -> Iterator[tuple[int, Executable | str]]:
         """Each member's program, or why it has none."""
         sources: dict[int, str] = {}
         batches: dict[tuple[tuple[str, ...], int | None], list[int]] = defaultdict(list)
@@ -80,7 +80,7 @@ class HostReference:
 
             def attempt(
                 group: Sequence[int], flags: Sequence[str] = flags, alone: int | None = alone
-            ) -> Program | Failed[str]:
+            ) -> Executable | Failed[str]:
                 chosen = {member: sources[member] for member in group}
                 source = bundle(chosen) if alone is None else chosen[alone]
                 entries = [name for each in group for name in _entries(each, cases[each]).values()]
@@ -120,7 +120,7 @@ class HostReference:
 
     def _build(
         self, source: str, flags: Sequence[str], entries: Sequence[str], output: Path
-    ) -> Program | Failed[str]:
+    ) -> Executable | Failed[str]:
         with scratch() as folder:
             objects = [folder / "cases.o", folder / "runtime.o"]
             (folder / "cases.cpp").write_text(with_prelude(source), "utf-8")
@@ -133,7 +133,7 @@ class HostReference:
             objects[1].write_bytes(_runtime(self.clang.path))
             assembler = (self.clang.path, "--target=x86_64-unknown-linux-gnu", "-c")
             linked = Linker(self.clang.tool("ld.lld"), assembler).link(objects, entries, output)
-        return linked if isinstance(linked, Program) else _failure(linked)
+        return linked if isinstance(linked, Executable) else _failure(linked)
 
 
 def _entries(member: int, case: Case) -> Mapping[str, str]:

@@ -60,7 +60,7 @@ def native_refusal() -> str | None:
 
 
 @dataclass(frozen=True)
-class Program:
+class Executable:
     path: Path
     entries: tuple[str, ...]
 
@@ -134,7 +134,7 @@ class Linker:
 
     def link(
         self, objects: Sequence[Path], entries: Sequence[str], output: Path
-    ) -> Program | Finished:
+    ) -> Executable | Finished:
         """The program, or the failed link. A call to anything outside `objects` fails it."""
         for entry in entries:
             if not _SYMBOL.fullmatch(entry):
@@ -146,7 +146,7 @@ class Linker:
             script.write_text(_SCRIPT.format(address=ADDRESS, size=SIZE, entries=table))
             options = ["-static", "--no-dependent-libraries", "--threads=1", "--error-limit=0"]
             linked = run_tool([self.lld, *options, "-T", script, start, *objects, "-o", output])
-        return Program(output, tuple(entries)) if linked.ok else linked
+        return Executable(output, tuple(entries)) if linked.ok else linked
 
 
 @cache

@@ -9,7 +9,6 @@ from array import array
 from collections.abc import Sequence
 
 from ...corpus.launch import Image, Launch
-from ..texture.texels import level_size
 from .operations import Undefined, Unsupported, Value, observed
 
 _CHANNELS = 4
@@ -50,7 +49,7 @@ class Images:
                 self._texels[image][_texel(self._images[image], place)] = written
                 return None
             case "ImageQuerySize", [image]:
-                size = _size(self._images[image], 0)
+                size = self._images[image].level_size(0)
                 extents = tuple(size[axis] for axis in _axes(self._images[image]))
                 return extents if len(extents) > 1 else size[0]
         raise Unsupported(name)
@@ -66,10 +65,6 @@ def _axes(image: Image) -> list[int]:
     return _AXES[image.dimension]
 
 
-def _size(image: Image, level: int) -> tuple[int, int, int]:
-    return level_size(image.dimension, (image.width, image.height, image.depth), level)
-
-
 def _texel(image: Image, place: Value, level: Value = 0) -> slice:
     if observed(level) >= image.levels:
         raise Undefined("a level that the image lacks")
@@ -77,9 +72,9 @@ def _texel(image: Image, place: Value, level: Value = 0) -> slice:
     coordinates = place if isinstance(place, tuple) else [place]
     for axis, coordinate in zip(_axes(image), coordinates, strict=False):
         position[axis] = observed(coordinate)
-    *before, (width, height, depth) = (_size(image, each) for each in range(level + 1))
+    width, height, depth = image.level_size(level)
     x, y, z = position
     if x >= width or y >= height or z >= depth:
         raise Undefined("a texel outside the image")
-    index = sum(w * h * d for w, h, d in before) + (z * height + y) * width + x
+    index = image.texels_before(level) + (z * height + y) * width + x
     return slice(index * _CHANNELS, (index + 1) * _CHANNELS)

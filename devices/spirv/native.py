@@ -17,7 +17,7 @@ from ...lowering.process import Finished, run_tool, scratch
 from ...lowering.spirv.harness import SLOT
 from ...lowering.spirv.toolchain import Mlir
 from ...lowering.spirv.types import Scalar
-from ..native import Arena, Linker, Program, native_refusal
+from ..native import Arena, Executable, Linker, native_refusal
 
 LLC_OPTIONS = ("-O0", "-mtriple=x86_64-unknown-linux-gnu", "-mcpu=x86-64-v3", "-filetype=obj")
 
@@ -66,7 +66,7 @@ def run_natively(mlir: Mlir, jobs: Mapping[int, Job]) -> dict[int, list[Outputs]
 
 def _build(
     mlir: Mlir, jobs: Mapping[int, Job], group: Sequence[int], folder: Path
-) -> Program | Failed[Finished | None]:
+) -> Executable | Failed[Finished | None]:
     lines, entries = [], []
     for member in group:
         lines += _renamed(jobs[member].ir, member).splitlines()
@@ -82,7 +82,7 @@ def _build(
         return Failed(compiled)
     linker = Linker(mlir.tool("ld.lld"), compiler)
     program = linker.link([folder / "batch.o"], entries, folder / f"program-{group[0]}")
-    return program if isinstance(program, Program) else Failed(None)
+    return program if isinstance(program, Executable) else Failed(None)
 
 
 def _entry(member: int, call: int) -> str:
@@ -127,7 +127,7 @@ done:
 }}"""
 
 
-def _run(program: Program, entry: str, call: Call) -> Outputs:
+def _run(program: Executable, entry: str, call: Call) -> Outputs:
     with Arena() as arena:
         places = [(arena.add(block.data), len(block.data)) for block in call.launch.buffers]
         ended = program.run(entry, arena, [address for address, _ in places], seconds=0.25)

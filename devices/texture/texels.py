@@ -11,15 +11,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...corpus.launch import Dimension, Format
+from ...corpus.launch import CHANNELS, Dimension, Format, Size, level_size, texel_bytes
 
 Array = NDArray[Any]
 
 FORMATS: dict[Format, tuple[np.dtype[Any], int]] = {
-    "rgba32f": (np.dtype(np.float32), 4),
-    "rgba16f": (np.dtype(np.float16), 4),
-    "rgba8": (np.dtype(np.uint8), 4),
-    "r32f": (np.dtype(np.float32), 1),
+    format: (np.dtype(codes[0]), len(codes)) for format, codes in CHANNELS.items()
 }
 """The type of a channel, and how many a texel has."""
 
@@ -29,19 +26,7 @@ OUTSIDE = 1 << 30
 _BORDERS = {"transparent": (0, 0, 0, 0), "black": (0, 0, 0, 1), "white": (1, 1, 1, 1)}
 
 
-def texel_bytes(format: Format) -> int:
-    channel, count = FORMATS[format]
-    return channel.itemsize * count
-
-
-def level_size(
-    dimension: Dimension, size: tuple[int, int, int], level: int
-) -> tuple[int, int, int]:
-    width, height, depth = (max(1, extent >> level) for extent in size)
-    return width, height, depth if dimension == "3d" else size[2]
-
-
-def example_size(dimension: Dimension) -> tuple[int, int, int]:
+def example_size(dimension: Dimension) -> Size:
     """Powers of two, which differ where they may, so that a mix-up of axes shows."""
     height = {"1d": 1, "1darray": 1, "cube": 32}.get(dimension, 8)
     return 32, height, {"1d": 1, "2d": 1, "cube": 6}.get(dimension, 4)
@@ -58,9 +43,7 @@ class Pyramid:
 
 
 @lru_cache(maxsize=1024)
-def pyramid(
-    dimension: Dimension, size: tuple[int, int, int], levels: range, first_layer: int = 0
-) -> Pyramid:
+def pyramid(dimension: Dimension, size: Size, levels: range, first_layer: int = 0) -> Pyramid:
     columns, start = [], 0
     for level in range(levels.stop):
         width, height, depth = level_size(dimension, size, level)

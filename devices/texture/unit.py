@@ -10,7 +10,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ...corpus.launch import Dimension, Image, Launch
+from ...corpus.launch import Dimension, Image, Launch, texel_bytes
 from ...lowering.catalog import AXES, Operation
 from ..bindings import Bindings
 from .descriptors import (
@@ -24,7 +24,7 @@ from .descriptors import (
     generation_of,
 )
 from .sampling import SPATIAL_AXES, Lookup, tame
-from .texels import OUTSIDE, Array, Pyramid, pyramid, stored_texels, table, texel_bytes, to_stored
+from .texels import OUTSIDE, Array, Pyramid, pyramid, stored_texels, table, to_stored
 
 # Images live apart from buffers, so that only a descriptor can reach one.
 _FIRST_ADDRESS = 0x7100_0000_0000

@@ -10,6 +10,7 @@ from ...corpus.launch import Launch, Outputs
 from ...lowering.process import time_limit
 from ...lowering.spirv.toolchain import DRIVER_MANIFEST, find_lavapipe
 from ..worker import Worker, WorkerLost
+lazy from .session import Session
 
 _LAVAPIPE_SETTINGS = {
     # No shader comes twice, and each runs for far less time than optimising it would take.
@@ -46,8 +47,6 @@ class _Service:
     def __init__(self, folder: Path, gpu: bool) -> None:
         # The binding asks for the loader by name, and finds the one that is already loaded.
         ctypes.CDLL(str(next(folder.glob("usr/lib/*/libvulkan.so.1"))))
-        from .session import Session
-
         self._session = Session(folder / DRIVER_MANIFEST, gpu)
 
     def name(self) -> str:

@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from typing import Any, NamedTuple
 
-from ...corpus.launch import Image, Launch, Outputs, Sampler
+from ...corpus.launch import Image, Launch, Outputs, Sampler, texel_bytes
 from ...lowering.spirv.binary import Resource
-from ..texture.texels import level_size, texel_bytes
 from .api import vk
 
 _FORMATS = {
@@ -220,14 +219,11 @@ def _slices_and_layers(image: Image, depth: int) -> tuple[int, int]:
 
 
 def _regions(image: Image) -> Iterator[Any]:
-    offset = 0
     for level in range(image.levels):
-        size = image.width, image.height, image.depth
-        width, height, depth = level_size(image.dimension, size, level)
+        width, height, depth = image.level_size(level)
         slices, layers = _slices_and_layers(image, depth)
         yield vk.VkBufferImageCopy(
-            bufferOffset=offset,
+            bufferOffset=image.texels_before(level) * texel_bytes(image.format),
             imageSubresource=vk.VkImageSubresourceLayers(_COLOUR, level, 0, layers),
             imageExtent=vk.VkExtent3D(width, height, slices),
         )
-        offset += width * height * slices * layers * texel_bytes(image.format)

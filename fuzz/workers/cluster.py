@@ -11,6 +11,8 @@ from functools import partial
 from importlib.metadata import version
 from typing import Any
 
+lazy from distributed import Client
+
 from ...corpus.errors import LowerdiffError
 from ...corpus.settings import Settings
 from ..families import load_family
@@ -27,11 +29,9 @@ class DaskExecutor:
 
     def __init__(self, address: str, settings: Settings, compiler: str) -> None:
         try:
-            from distributed import Client
+            self._client = Client(address, timeout="10s", set_as_default=False)
         except ImportError as error:
             raise LowerdiffError("--scheduler needs Dask: install the `cluster` extra") from error
-        try:
-            self._client = Client(address, timeout="10s", set_as_default=False)
         except (OSError, ValueError) as error:
             raise LowerdiffError(f"cannot reach the scheduler at {address}: {error}") from error
         self._resources = {GPU_RESOURCE: 1} if settings.device == "hip" else {}

@@ -1,13 +1,13 @@
-"""Find the image calls in a module, without reading the rest of it."""
+"""Find the image calls in a module."""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .syntax import SYMBOL, UnreadableError, bracketed, split_list, words
+from .module import Module
+from .syntax import UnreadableError, bracketed, split_list, words
 
 _CALL = re.compile(r"@(llvm\.amdgcn\.image\.(load|store|sample|gather4)\.[\w.]+)(.*)")
-_NAME = re.compile(SYMBOL)
 _INTEGER = re.compile(r"-?\d+")
 _NO_NUMBER = re.compile(r"%.+|poison|undef|\(.+\)")
 _LITERALS = {"true": 1, "false": 0}
@@ -28,18 +28,14 @@ class ImageCall(NamedTuple):
 
 def image_calls(ir: str) -> Iterator[ImageCall]:
     """Each load, store, sample and gather4, in order. Raises UnreadableError, and skips none."""
-    function, searched = "", 0
-    for call in _CALL.finditer(ir):
-        before = ir[ir.rfind("\n", 0, call.start()) + 1 : call.start()]
-        if before.startswith("declare ") or before.count('"') % 2:
-            continue
-        header = ir.rfind("\ndefine ", searched, call.start())
-        searched = call.start()
-        if header >= 0 and (name := _NAME.search(ir, header)):
-            function = name[1].strip('"')
-        intrinsic, family, rest = call.groups()
-        immediates = _immediates(family, split_list(bracketed(rest)[0]))
-        yield ImageCall(function, intrinsic, immediates, (before + call[0]).strip())
+    for function in Module(ir).functions.values():
+        body = function.body or ""
+        for call in _CALL.finditer(body):
+            before = body[body.rfind("\n", 0, call.start()) + 1 : call.start()]
+            if before.count('"') % 2 == 0:
+                intrinsic, family, rest = call.groups()
+                immediates = _immediates(family, split_list(bracketed(rest)[0]))
+                yield ImageCall(function.name, intrinsic, immediates, (before + call[0]).strip())
 
 
 def _immediates(family: str, operands: list[str]) -> tuple[int | None, ...]:

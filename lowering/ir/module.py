@@ -63,6 +63,9 @@ class Module:
     def defines(self, name: str) -> bool:
         return name in self.functions and self.functions[name].body is not None
 
+    def kernels(self) -> list[Function]:
+        return [x for x in self.functions.values() if x.body and "amdgpu_kernel " in x.prefix]
+
     def attributes(self, function: Function) -> str:
         group = _GROUP.search(function.suffix)
         return self.group(group[0]) if group else ""

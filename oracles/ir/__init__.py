@@ -13,11 +13,11 @@ from msgspec.structs import replace
 
 from ...corpus.verdict import Symptom
 from . import promises
+from .decoding import DecodedModule
 from .difference import mismatch
 from .machine import Machine, giving_up
 from .memory import OverrunError
 from .origins import image_difference, independent
-from .program import Programs
 from .promises import Doubt
 from .proof import Pair, Proof
 from .terms import UnprovenError
@@ -35,7 +35,7 @@ def compare(
     classic_ir: str, cir_ir: str, functions: Iterable[str] | None = None
 ) -> dict[str, Comparison]:
     """Compare the named functions of two modules, or else every one that both define."""
-    classic, cir = Programs(classic_ir), Programs(cir_ir)
+    classic, cir = DecodedModule(classic_ir), DecodedModule(cir_ir)
     if functions is None:
         names = classic.module.functions
         functions = [
@@ -44,7 +44,7 @@ def compare(
     return {name: _compare_function(classic, cir, name) for name in functions}
 
 
-def _compare_function(classic: Programs, cir: Programs, name: str) -> Comparison:
+def _compare_function(classic: DecodedModule, cir: DecodedModule, name: str) -> Comparison:
     found: list[Symptom | Doubt] = []
     with giving_up(found.append):
         found.extend(_examine(classic, cir, name))
@@ -57,13 +57,13 @@ def _compare_function(classic: Programs, cir: Programs, name: str) -> Comparison
     return Comparison("unproven" if doubt else "equal", doubt, tuple(hints))
 
 
-def _examine(ours: Programs, theirs: Programs, name: str) -> Iterator[Symptom | Doubt]:
+def _examine(ours: DecodedModule, theirs: DecodedModule, name: str) -> Iterator[Symptom | Doubt]:
     if not (ours.module.defines(name) and theirs.module.defines(name)):
         raise UnprovenError("only one path defines the function")
     if ours.module.layout != theirs.module.layout:
         raise UnprovenError("another data layout")
     classic, cir = (Machine(side, heed_volatile=True) for side in (ours, theirs))
-    entries = classic.program(name), cir.program(name)
+    entries = classic.code(name), cir.code(name)
     yield from promises.attributes(*entries)
     first, second = (entry.signature for entry in entries)
     if len(first.parameters) != len(second.parameters):
@@ -112,10 +112,10 @@ def _certain_differences(
     elif independent(classic, cir, *results) and Proof(classic, cir).matches(
         _effects(classic, cir)
     ):
-        headers = (machine.program(name).function.prefix for machine in (classic, cir))
+        headers = (machine.code(name).function.prefix for machine in (classic, cir))
         yield mismatch("a result has another origin", *(f"ret {text}" for text in headers))
     elif promises.lost_volatile(classic, cir):
-        classic, cir = (Machine(side.programs, heed_volatile=False) for side in (classic, cir))
+        classic, cir = (Machine(side.decoded, heed_volatile=False) for side in (classic, cir))
         proof, _ = _prove(classic, cir, name)
         if not proof.obstacle and (found := promises.lost_volatile(classic, cir)):
             yield found

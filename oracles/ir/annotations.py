@@ -4,19 +4,17 @@ A promise is recorded with the values that it is about, for `promises` to find i
 other annotation is an effect of its own, which the proof must match in content and in place.
 """
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from ...lowering.ir.module import Module
 from ...lowering.ir.syntax import UnreadableError, words
 from . import harmless
+from .abstract_machine import AbstractMachine
 from .instructions import CallSite, Instruction
-from .signature import Signature
+from .signature import Signature, read_signature
 from .terms import Term, UnprovenError
-
-if TYPE_CHECKING:
-    from .machine import Machine
-    from .program import Programs
 
 
 class Annotated(NamedTuple):
@@ -26,11 +24,11 @@ class Annotated(NamedTuple):
     """Each with the position of its operand, or -1 for the result."""
 
 
-def annotate(bare: Instruction, attachments: list[str], programs: Programs) -> Instruction:
+def annotate(bare: Instruction, attachments: list[str], module: Module) -> Instruction:
     """`attachments` are such as `!range !7`."""
-    said = [(-1, programs.module.spell_out(each)) for each in attachments]
+    said = [(-1, module.spell_out(each)) for each in attachments]
     if bare.site:
-        said += _call_attributes(bare.site, programs)
+        said += _call_attributes(bare.site, module)
     if not (said or bare.promises):
         return bare
     promises = [each for each in said if harmless.PROMISE.fullmatch(each[1])]
@@ -43,9 +41,8 @@ def annotate(bare: Instruction, attachments: list[str], programs: Programs) -> I
     return replace(bare, run=_run, detail=Annotated(bare, effects, tuple(promises)))
 
 
-def _call_attributes(site: CallSite, programs: Programs) -> list[tuple[int, str]]:
+def _call_attributes(site: CallSite, module: Module) -> list[tuple[int, str]]:
     """Those that do not just repeat the callee's header, which is compared by itself."""
-    module = programs.module
     if site.callee not in module.functions:
         raise UnprovenError("a call of an alias")
     own = words(module.group(site.group)) if site.group else []
@@ -53,7 +50,7 @@ def _call_attributes(site: CallSite, programs: Programs) -> list[tuple[int, str]
     said = [(-1, w) for w in own if w not in callees and not harmless.ATTRIBUTE.fullmatch(w)]
     places = site.places
     if not site.callee.startswith("llvm."):
-        places = _beyond(site, programs.signature(site.callee))
+        places = _beyond(site, read_signature(module.functions[site.callee], module))
     said += [(at, word) for at, attributes in enumerate(places, -1) for word in sorted(attributes)]
     return said + [(-1, word) for word in site.keywords]
 
@@ -65,7 +62,7 @@ def _beyond(site: CallSite, callee: Signature) -> list[frozenset[str]]:
     return [given - place.passing - place.promises for given, place in pairs]
 
 
-def _run(machine: Machine, detail: Annotated, *operands: Term) -> Term | None:
+def _run(machine: AbstractMachine, detail: Annotated, *operands: Term) -> Term | None:
     if detail.effects:
         machine.affect("annotation", detail.effects, operands)
     result = detail.bare.run(machine, detail.bare.detail, *operands)

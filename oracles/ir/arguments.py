@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from .decoding import DecodedModule
 from .machine import Machine, giving_up
-from .program import Programs
 from .terms import Constant, Term, source
 
 
@@ -19,13 +19,13 @@ class TracedCall(NamedTuple):
 
 def trace_calls(ir: str, functions: Iterable[str]) -> dict[str, list[TracedCall] | str]:
     """For each function its calls in order, or else the reason why it cannot be followed."""
-    programs = Programs(ir)
-    return {name: _trace(programs, name) for name in functions}
+    decoded = DecodedModule(ir)
+    return {name: _trace(decoded, name) for name in functions}
 
 
-def _trace(programs: Programs, name: str) -> list[TracedCall] | str:
+def _trace(decoded: DecodedModule, name: str) -> list[TracedCall] | str:
     reasons: list[str] = []
-    machine = Machine(programs, heed_volatile=False)
+    machine = Machine(decoded, heed_volatile=False)
     with giving_up(reasons.append):
         machine.enter(name)
         return [

@@ -40,7 +40,7 @@ def instruction_of(machine: Machine, node: Term) -> str:
         ]
         for start in holders if node.bits else ["call"]:
             pattern = rf"\n +({start}.*{re.escape(word)}.*)"
-            for line in re.findall(pattern, frame.program.function.body or ""):
+            for line in re.findall(pattern, frame.code.function.body or ""):
                 if node.bits or all(f" {number}," in line for number in _numbers(node)):
                     return line
     return fallback

@@ -15,14 +15,16 @@ from typing import Any, NamedTuple
 
 from ...lowering.ir.loops import Loop
 from ...lowering.ir.syntax import UnreadableError, split_list
+from ...lowering.ir.types import Type
 from . import harmless
-from .arithmetic import equals
+from .abstract_machine import AbstractMachine, Deferred
+from .arithmetic import equals, intrinsic
+from .decoding import Block, DecodedFunction, DecodedModule, Step
 from .instructions import Instruction
-from .memory import WORLD, Memory, State, Variable, merge
-from .operands import Deferred, Value, alignment, read_value
-from .program import Block, Program, Programs, Step
+from .memory import WORLD, State, Variable, merge
+from .operands import Value, alignment, read_value
 from .semantics import without_padding
-from .terms import FALSE, UNBOUNDED, Constant, Node, Term, Undefined, UnprovenError
+from .terms import FALSE, UNBOUNDED, Constant, Node, Operation, Term, Undefined, UnprovenError
 
 MAX_STEPS = 100_000
 MAX_DEPTH = 32
@@ -52,12 +54,6 @@ def giving_up(note: Callable[[str], object]) -> Iterator[None]:
         note("too deep a nesting")
 
 
-class Promise(NamedTuple):
-    text: str
-    guard: Term
-    about: tuple[Term, ...]
-
-
 class Call(NamedTuple):
     """Of a function that was followed."""
 
@@ -81,23 +77,21 @@ class _Registers(dict[str, Any]):
 
 @dataclass(slots=True)
 class Frame:
-    program: Program
+    code: DecodedFunction
     registers: dict[str, Any]
     first_local: int
     carried: dict[str, dict[Hashable, int]] = field(default_factory=dict)
     """The cells that each loop is known to change, with their widths."""
 
 
-class Machine(Memory):
-    def __init__(self, programs: Programs, *, heed_volatile: bool) -> None:
+class Machine(AbstractMachine):
+    def __init__(self, decoded: DecodedModule, *, heed_volatile: bool) -> None:
         super().__init__(heed_volatile=heed_volatile)
-        self.programs = programs
-        self.functions: dict[str, Program] = {}
+        self.decoded = decoded
+        self.functions: dict[str, DecodedFunction] = {}
         self.frames: list[Frame] = []
         self.recurrences: dict[Term, Recurrence] = {}
         self.image_calls: list[Term] = []
-        self.promises: list[Promise] = []
-        """Those that no node carries."""
         self.calls: list[Call] = []
         self.declared: set[str] = set()
         """The functions with no body that are called."""
@@ -107,17 +101,14 @@ class Machine(Memory):
         self._resolved: dict[Deferred, Term] = {}
         self._steps = self._depth = 0
 
-    def program(self, name: str) -> Program:
+    def code(self, name: str) -> DecodedFunction:
         if name not in self.functions:
-            self.functions[name] = self.programs.read(name)
+            self.functions[name] = self.decoded.read(name)
         return self.functions[name]
-
-    def promise(self, text: str, about: tuple[Term, ...]) -> None:
-        self.promises.append(Promise(text, self.guard, about))
 
     def enter(self, name: str) -> Term:
         """Run a function on unknown arguments, and give its result."""
-        signature = self.program(name).signature
+        signature = self.code(name).signature
         arguments: list[Term] = []
         for position, parameter in enumerate(signature.parameters):
             argument = Node("argument", UNBOUNDED, position, ())
@@ -128,17 +119,35 @@ class Machine(Memory):
                 self.cells[pointer.parts[0]], arguments[-1] = arguments[-1], pointer
         return without_padding(self, signature.result.type, self.call(name, arguments))
 
+    def apply(self, operation: Operation, type_: Type, arguments: tuple[Term, ...]) -> Term:
+        name, bits = operation.name, type_.bits
+        if self.decoded.module.defines(name):
+            return self.call(name, arguments)
+        self.declared.add(name)
+        touches = self.decoded.touches(name)
+        if touches == "nothing":
+            return intrinsic(self, operation, type_, arguments)
+        if touches == "reads":
+            node = self.node("call", bits, operation, (self.world(), *arguments))
+            result = self.atom(node) if bits == 1 else node
+        else:
+            node = self.affect("call", operation, arguments)
+            result = self.value("result", bits, None, (node,)) if bits else node
+        if name.startswith("llvm.amdgcn.image."):
+            self.image_calls.append(node)
+        return result
+
     def call(self, name: str, arguments: Sequence[Term]) -> Term:
-        program = self.program(name)
-        names = [parameter.name for parameter in program.signature.parameters]
-        frame = Frame(program, _Registers(zip(names, arguments, strict=True)), len(self.locals))
+        code = self.code(name)
+        names = [parameter.name for parameter in code.signature.parameters]
+        frame = Frame(code, _Registers(zip(names, arguments, strict=True)), len(self.locals))
         self.frames.append(frame)
         self._depth += 1
         if self._depth > MAX_DEPTH:
             raise UnprovenError("recursion")
         guard = self.guard
-        pending = {next(iter(program.blocks)): State(guard, self.cells)}
-        self._run(program.schedule, frame, pending)
+        pending = {next(iter(code.blocks)): State(guard, self.cells)}
+        self._run(code.schedule, frame, pending)
         if _RETURN not in pending:
             raise UnprovenError("a function that never returns")
         self._depth -= 1
@@ -157,7 +166,7 @@ class Machine(Memory):
 
     def evaluate(self, expression: str) -> Term:
         """A constant expression, spelled as an instruction."""
-        instruction = self.programs.instructions[f" {expression}"]
+        instruction = self.decoded.instructions[f" {expression}"]
         operands = [value for value in instruction.operands if value is not None]
         result = instruction.run(self, instruction.detail, *map(self.resolve, operands))
         if result is None:
@@ -170,8 +179,8 @@ class Machine(Memory):
         return self._globals[name]
 
     def _define(self, name: str) -> Term:
-        types = self.programs.module.types
-        parts = _GLOBAL.fullmatch(self.programs.module.globals.get(name, ""))
+        types = self.decoded.module.types
+        parts = _GLOBAL.fullmatch(self.decoded.module.globals.get(name, ""))
         if not parts:
             raise UnreadableError("a function's address, or an unknown kind of global")
         linkage, space, set_by_host, mutability, rest = parts.groups()
@@ -181,7 +190,7 @@ class Machine(Memory):
         contents = () if value is None else (self.resolve(value),)
         bits, align = 32 if space == "3" else 64, alignment(" ".join(options))
         kept = filterfalse(harmless.is_harmless_property, (*linkage.split(), *options))
-        properties = frozenset(map(self.programs.module.spell_out, kept))
+        properties = frozenset(map(self.decoded.module.spell_out, kept))
         # Only one path may keep an initial value in a constant, or each under its own name.
         plain = all(map(_PLAIN.fullmatch, properties))
         if contents and mutability == "constant" and plain and not set_by_host:
@@ -193,7 +202,7 @@ class Machine(Memory):
         return self.node("pointer", bits, 0, (symbol,))
 
     def _run(self, schedule: Sequence[str | Loop], frame: Frame, pending: Pending) -> None:
-        blocks, names = frame.program.blocks, frame.program.names
+        blocks, names = frame.code.blocks, frame.code.names
         for label in schedule:
             if not isinstance(label, str):
                 if label.header in pending:
@@ -214,7 +223,7 @@ class Machine(Memory):
         self._steps += len(steps)
         if self._steps > MAX_STEPS:
             raise UnprovenError("too long a program")
-        names, registers = frame.program.names, frame.registers
+        names, registers = frame.code.names, frame.registers
         for step, at in steps:
             # The commonest shapes are spelled out, since this loop is where the time goes.
             shape, run = step.shape, step.run
@@ -244,16 +253,14 @@ class Machine(Memory):
         values = []
         for operand in step.operands:
             if operand is None:
-                values.append(frame.registers[frame.program.names[at]])
+                values.append(frame.registers[frame.code.names[at]])
                 at += 1
             else:
                 values.append(self.resolve(operand) if callable(operand) else operand)
         return values
 
     def _operand(self, operand: Value, at: int, frame: Frame) -> Term:
-        return (
-            frame.registers[frame.program.names[at]] if operand is None else self.resolve(operand)
-        )
+        return frame.registers[frame.code.names[at]] if operand is None else self.resolve(operand)
 
     def _leave(self, block: Block, label: str, frame: Frame, pending: Pending) -> None:
         ending, at = block.ending
@@ -295,8 +302,8 @@ class Machine(Memory):
 
     def _send(self, state: State, label: str, target: str, frame: Frame, pending: Pending) -> None:
         # A phi is a cell on the way to its block, so that it merges and is carried like any other.
-        names = frame.program.names
-        for phi, start in frame.program.blocks[target].phis:
+        names = frame.code.names
+        for phi, start in frame.code.blocks[target].phis:
             at, incoming = start, {}
             for operand in phi.operands[::2]:
                 at += 1 + (operand is None)

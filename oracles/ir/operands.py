@@ -1,20 +1,16 @@
 """Read an instruction's operands from its template."""
 
 import re
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from ...lowering.ir.body import HOLE
 from ...lowering.ir.floats import read_float
 from ...lowering.ir.syntax import SYMBOL, UnreadableError, bracketed, split_list
 from ...lowering.ir.types import Type, Types, cached_reader
+from .abstract_machine import Deferred
 from .terms import FALSE, TRUE, Constant, Term, Undefined, constant
 
-if TYPE_CHECKING:
-    from .machine import Machine
-
-Deferred = Callable[["Machine"], Term]
-"""A constant that names a global or has gaps, and so needs one side's terms."""
 Value = Term | Deferred | None
 """None is a register."""
 

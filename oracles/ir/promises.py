@@ -10,11 +10,11 @@ from functools import lru_cache
 
 from ...corpus.verdict import Symptom
 from . import harmless
+from .decoding import DecodedFunction
 from .difference import hint, instruction_of, mismatch
 from .instructions import FAST_MATH
 from .machine import Machine
 from .memory import Access
-from .program import Program
 from .proof import Pair, Proof
 from .signature import Parameter, Signature
 from .terms import Term, likelihood
@@ -71,7 +71,7 @@ def _keyword(text: str) -> str:
 
 def fast_math(classic: Machine, cir: Machine) -> Iterator[Symptom]:
     ours, theirs = (
-        {flag for program in machine.functions.values() for flag in program.fast_math}
+        {flag for code in machine.functions.values() for flag in code.fast_math}
         for machine in (classic, cir)
     )
     if ours:
@@ -86,7 +86,7 @@ def _fast_calls(machine: Machine) -> int:
     return sum(len(flagged.findall(p.function.body or "")) for p in machine.functions.values())
 
 
-def attributes(classic: Program, cir: Program) -> Iterator[Symptom | Doubt]:
+def attributes(classic: DecodedFunction, cir: DecodedFunction) -> Iterator[Symptom | Doubt]:
     ours, theirs = classic.signature, cir.signature
     yield from _function_attributes(ours.attributes, theirs.attributes)
     headers = [f"{p.function.prefix}@{p.function.name}({p.function.suffix}" for p in (classic, cir)]
@@ -110,19 +110,19 @@ def attributes(classic: Program, cir: Program) -> Iterator[Symptom | Doubt]:
 
 def callees(classic: Machine, cir: Machine, entry: str) -> Iterator[Symptom | Doubt]:
     """Compare the headers of the functions that are called. LLVM fixes those of intrinsics."""
-    for name, program in (classic.functions | cir.functions).items():
+    for name, code in (classic.functions | cir.functions).items():
         if name not in classic.functions or name not in cir.functions:
-            yield from _unpaired(program, classic.functions[entry])
+            yield from _unpaired(code, classic.functions[entry])
         elif name != entry:
-            yield from attributes(classic.functions[name], program)
+            yield from attributes(classic.functions[name], code)
     for name in sorted(classic.declared & cir.declared):
         if not name.startswith("llvm."):
-            ours, theirs = (machine.programs.signature(name) for machine in (classic, cir))
+            ours, theirs = (machine.decoded.signature(name) for machine in (classic, cir))
             if not _declared_alike(ours, theirs):
                 yield "a function is declared another way"
 
 
-def _unpaired(helper: Program, entry: Program) -> Iterator[Doubt]:
+def _unpaired(helper: DecodedFunction, entry: DecodedFunction) -> Iterator[Doubt]:
     """A function that only one path calls must say nothing that its caller does not."""
     own, callers = helper.signature, entry.signature
     differing = {w for w in own.attributes ^ callers.attributes if _MODE.match(w)}

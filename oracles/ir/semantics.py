@@ -1,22 +1,18 @@
 """What instructions do. Each step gets the machine, what its reader worked out, and terms."""
 
-from typing import TYPE_CHECKING
-
 from ...lowering.ir.types import MAX_BYTES, Type
 from . import arithmetic, pointers
+from .abstract_machine import AbstractMachine
 from .bit_fields import sign_extend, zero_extend
 from .memory import Access
 from .terms import Constant, Operation, Term, Terms, Undefined, UnprovenError
 
-if TYPE_CHECKING:
-    from .machine import Machine
 
-
-def nothing(_machine: Machine, _detail: None) -> None:
+def nothing(_machine: AbstractMachine, _detail: None) -> None:
     """For the lines that shape the control flow, which the machine follows itself."""
 
 
-def forget(machine: Machine, _detail: None, *operands: Term) -> None:
+def forget(machine: AbstractMachine, _detail: None, *operands: Term) -> None:
     pointer = operands[-1]
     if pointer.kind != "pointer" or pointer.parts[0].kind != "object":
         raise UnprovenError("the lifetime of an unknown variable")
@@ -33,23 +29,25 @@ def without_padding(terms: Terms, type_: Type, value: Term) -> Term:
     return terms.concat((*kept, terms.slice(value, end, value.bits - end)))
 
 
-def store_padded(machine: Machine, detail: tuple[Access, Type], value: Term, pointer: Term) -> None:
+def store_padded(
+    machine: AbstractMachine, detail: tuple[Access, Type], value: Term, pointer: Term
+) -> None:
     access, type_ = detail
     machine.store(access, without_padding(machine, type_, value), pointer)
 
 
-def copy(machine: Machine, accesses: list[Access], target: Term, source: Term) -> None:
+def copy(machine: AbstractMachine, accesses: list[Access], target: Term, source: Term) -> None:
     if accesses[0].bits:
         machine.store(accesses[0], machine.load(accesses[1], source), target)
 
 
-def move(machine: Machine, accesses: list[Access], target: Term, source: Term) -> None:
+def move(machine: AbstractMachine, accesses: list[Access], target: Term, source: Term) -> None:
     """A copy on the other side, which may assume that nothing overlaps, does not match this."""
     machine.affect("annotation", "may overlap", ())
     copy(machine, accesses, target, source)
 
 
-def fill(machine: Machine, accesses: list[Access], target: Term, byte: Term) -> None:
+def fill(machine: AbstractMachine, accesses: list[Access], target: Term, byte: Term) -> None:
     count = accesses[0].bits // 8
     if not isinstance(byte, Constant) or count > MAX_BYTES:
         raise UnprovenError("a memset of an unknown byte")
@@ -59,7 +57,7 @@ def fill(machine: Machine, accesses: list[Access], target: Term, byte: Term) -> 
 
 
 def address(
-    machine: Machine,
+    machine: AbstractMachine,
     detail: tuple[int, list[tuple[int, Operation]], frozenset[str]],
     pointer: Term,
     *indices: Term,
@@ -82,12 +80,12 @@ def address(
     return moved
 
 
-def resize(machine: Machine, bits: int, value: Term) -> Term:
+def resize(machine: AbstractMachine, bits: int, value: Term) -> Term:
     return zero_extend(machine, value, bits)
 
 
 def comparison(
-    machine: Machine, detail: tuple[Operation, Type, bool, bool], left: Term, right: Term
+    machine: AbstractMachine, detail: tuple[Operation, Type, bool, bool], left: Term, right: Term
 ) -> Term:
     operation, type_, swap, negate = detail
     if swap:
@@ -96,19 +94,21 @@ def comparison(
     return arithmetic.invert(machine, holds) if negate else holds
 
 
-def select(machine: Machine, count: int, condition: Term, yes: Term, no: Term) -> Term:
+def select(machine: AbstractMachine, count: int, condition: Term, yes: Term, no: Term) -> Term:
     columns = (arithmetic.lanes(machine, term, count) for term in (condition, yes, no))
     return machine.concat([machine.choose(*lane) for lane in zip(*columns, strict=True)])
 
 
-def extract_lane(machine: Machine, count: int, vector: Term, index: Term) -> Term:
+def extract_lane(machine: AbstractMachine, count: int, vector: Term, index: Term) -> Term:
     bits = vector.bits // count
     if isinstance(index, Constant) and index.value < count:
         return machine.slice(vector, index.value * bits, bits)
     return machine.value("lane", bits, None, (vector, zero_extend(machine, index, 64)))
 
 
-def insert_lane(machine: Machine, count: int, vector: Term, lane: Term, index: Term) -> Term:
+def insert_lane(
+    machine: AbstractMachine, count: int, vector: Term, lane: Term, index: Term
+) -> Term:
     if isinstance(index, Constant) and index.value < count:
         return machine.replace(vector, index.value * lane.bits, lane)
     parts = (vector, lane, zero_extend(machine, index, 64))
@@ -116,7 +116,7 @@ def insert_lane(machine: Machine, count: int, vector: Term, lane: Term, index: T
 
 
 def shuffle(
-    machine: Machine, counts: tuple[int, int], first: Term, second: Term, mask: Term
+    machine: AbstractMachine, counts: tuple[int, int], first: Term, second: Term, mask: Term
 ) -> Term:
     count = counts[0]
     bits = first.bits // count
@@ -128,33 +128,19 @@ def shuffle(
     )
 
 
-def extract_member(machine: Machine, place: tuple[int, int], whole: Term) -> Term:
+def extract_member(machine: AbstractMachine, place: tuple[int, int], whole: Term) -> Term:
     return machine.slice(whole, *place)
 
 
-def insert_member(machine: Machine, place: tuple[int, int], whole: Term, member: Term) -> Term:
+def insert_member(
+    machine: AbstractMachine, place: tuple[int, int], whole: Term, member: Term
+) -> Term:
     return machine.replace(whole, place[0], member)
 
 
-def fence(machine: Machine, ordering: str) -> None:
+def fence(machine: AbstractMachine, ordering: str) -> None:
     machine.affect("fence", ordering, ())
 
 
-def call(machine: Machine, detail: tuple[Operation, Type], *arguments: Term) -> Term:
-    operation, type_ = detail
-    name, bits = operation.name, type_.bits
-    if machine.programs.module.defines(name):
-        return machine.call(name, arguments)
-    machine.declared.add(name)
-    touches = machine.programs.touches(name)
-    if touches == "nothing":
-        return arithmetic.intrinsic(machine, operation, type_, arguments)
-    if touches == "reads":
-        node = machine.node("call", bits, operation, (machine.world(), *arguments))
-        result = machine.atom(node) if bits == 1 else node
-    else:
-        node = machine.affect("call", operation, arguments)
-        result = machine.value("result", bits, None, (node,)) if bits else node
-    if name.startswith("llvm.amdgcn.image."):
-        machine.image_calls.append(node)
-    return result
+def call(machine: AbstractMachine, detail: tuple[Operation, Type], *arguments: Term) -> Term:
+    return machine.apply(*detail, arguments)

@@ -4,7 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from .machine import Call, Machine, Promise
+from .abstract_machine import Promise
+from .machine import Call, Machine
 from .pointers import take_apart
 from .proof import Proof
 from .signature import Signature
@@ -18,9 +19,8 @@ def unshared_promise(proof: Proof) -> str | None:
     classic, cir = proof.classic, proof.cir
     settled = {
         name
-        for name, program in classic.functions.items()
-        if name in cir.functions
-        and promises_no_more(program.signature, cir.program(name).signature)
+        for name, code in classic.functions.items()
+        if name in cir.functions and promises_no_more(code.signature, cir.code(name).signature)
     }
     wanted = [*cir.promises, *_of_calls(cir, (c for c in cir.calls if c.name not in settled))]
     if not wanted:
@@ -46,7 +46,7 @@ def promises_no_more(ours: Signature, theirs: Signature) -> bool:
 def _of_calls(machine: Machine, calls: Iterable[Call]) -> Iterator[Promise]:
     """What the callees' headers say of the values, but for what is plainly true."""
     for name, guard, values in calls:
-        for place, value in zip(machine.program(name).signature.places, values, strict=True):
+        for place, value in zip(machine.code(name).signature.places, values, strict=True):
             for text in sorted(place.promises):
                 if not _holds(machine, text, guard, value):
                     yield Promise(text, guard, (value,))

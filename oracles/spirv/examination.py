@@ -4,7 +4,6 @@ Paths are judged one by one, so that a frequent fault on one does not hide a rar
 Only `direct` speaks for the rest: each has its serializer, or needs its binary as the reference.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -14,6 +13,7 @@ from ...corpus.launch import Launch
 from ...corpus.verdict import EVERY_PATH, Decision, Symptom, Verdict, decided_by, error_symptom
 from ...devices.spirv.native import Call, Job, run_natively
 from ...devices.vulkan import Vulkan
+from ...lowering.ir import module as llvm_ir
 from ...lowering.process import Finished
 from ...lowering.spirv.binary import Function, Module
 from ...lowering.spirv.harness import ENTRY, with_entry_point
@@ -216,7 +216,7 @@ def _run_native_code(rig: Rig, members: Sequence[_Member]) -> None:
             name = trial.launch.kernel
             function = direct.function(name)
             assert function
-            if not re.search(rf'^define .*@"?{re.escape(name)}"?\(', ir, re.MULTILINE):
+            if not llvm_ir.Module(ir).defines(name):
                 member.note("llvm", oracle.lost_function("llvm", name))
             parameters = [scalar_of(type_) for _, type_ in function.parameters]
             calls.append(Call(trial.launch, scalar_of(function.result), parameters))

@@ -10,7 +10,17 @@ from typing import get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from ...corpus.launch import AddressMode, Dimension, Filter, Format, Image, Sampler
+from ...corpus.launch import (
+    CHANNELS,
+    AddressMode,
+    Dimension,
+    Filter,
+    Format,
+    Image,
+    Sampler,
+    Size,
+    texel_count,
+)
 from ..choices import Choices
 from .tree.types import BOOL, Sampling, Scalar, Texture, Type, Vector, scalar_of
 
@@ -18,14 +28,8 @@ MOST_LANES = 128
 _IMAGES_OF_A_TYPE = 12
 _INPUTS_OF_A_TYPE = 64
 _FORMATS: tuple[Format, ...] = ("rgba32f", "rgba16f", "rgba32f", "rgba8", "rgba32f", "r32f")
-_CHANNELS: dict[Format, tuple[int, str]] = {
-    "rgba32f": (4, "<f4"),
-    "rgba16f": (4, "<f2"),
-    "rgba8": (4, "u1"),
-    "r32f": (1, "<f4"),
-}
 # Width, height and depth. Axes differ where they may, so that swapped coordinates show.
-_READ_SIZES: dict[Dimension, tuple[int, int, int]] = {
+_READ_SIZES: dict[Dimension, Size] = {
     "1d": (16, 1, 1),
     "1darray": (8, 1, 4),
     "2d": (8, 4, 1),
@@ -34,7 +38,7 @@ _READ_SIZES: dict[Dimension, tuple[int, int, int]] = {
     "cube": (4, 4, 6),
 }
 # Room for each lane of a wave to have texels of its own: see `printer.images`.
-_WRITTEN_SIZES: dict[Dimension, tuple[int, int, int]] = {
+_WRITTEN_SIZES: dict[Dimension, Size] = {
     "1d": (64, 1, 1),
     "1darray": (64, 1, 2),
     "2d": (16, 8, 1),
@@ -57,25 +61,18 @@ def _image(type: Texture, number: int, *, mipmapped: bool) -> Image:
     format = _FORMATS[number % len(_FORMATS)]
     if type.written:
         format = "r32f" if type.written == 1 else "rgba16f" if format == "r32f" else format
-    width, height, depth = (_WRITTEN_SIZES if type.written else _READ_SIZES)[type.dimension]
+    size = (_WRITTEN_SIZES if type.written else _READ_SIZES)[type.dimension]
     levels = (2 if type.written else 3) if mipmapped else 1
-    count = sum(
-        max(width >> level, 1)
-        * max(height >> level, 1)
-        * (max(depth >> level, 1) if type.dimension == "3d" else depth)
-        for level in range(levels)
-    )
-    channels, code = _CHANNELS[format]
     random = np.random.RandomState(number)
-    order = random.permutation(count * channels)
+    order = random.permutation(texel_count(type.dimension, size, levels) * len(CHANNELS[format]))
     if type.written:
         texels = np.zeros_like(order)
     elif format == "rgba8":
         texels = order % 256
     else:
         texels = (order - len(order) // 4 + 0.5) / 64
-    data = texels.astype(code).tobytes()
-    return Image(type.dimension, format, width, height, depth, levels, data, bool(type.written))
+    data = texels.astype(CHANNELS[format][0]).tobytes()
+    return Image(type.dimension, format, *size, levels, data, bool(type.written))
 
 
 def draw_sampler(choices: Choices, type: Sampling) -> Sampler:

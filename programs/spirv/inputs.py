@@ -4,9 +4,8 @@ from array import array
 from collections.abc import Sequence
 from functools import cache
 
-from ...corpus.launch import Block, Image, Launch, Sampler
+from ...corpus.launch import Block, Image, Launch, Sampler, texel_count
 from ...devices.spirv.operations import Value, to_bits
-from ...devices.texture.texels import pyramid
 from ...lowering.spirv.harness import SLOT
 from ...lowering.spirv.types import Scalar, Texture
 from ..trees import walk
@@ -30,7 +29,7 @@ def image_for(texture: Texture) -> Image:
     height = 1 if texture.dimension.startswith("1d") else EXTENT
     depth = {"1d": 1, "2d": 1, "cube": 6}.get(texture.dimension, EXTENT)
     levels = 1 if texture.writable else LEVELS
-    count = pyramid(texture.dimension, (EXTENT, height, depth), range(levels)).end
+    count = texel_count(texture.dimension, (EXTENT, height, depth), levels)
     texels = array("f", [(at * 37 % 251 + 1) / 4 for at in range(4 * count)]).tobytes()
     return Image(
         texture.dimension, "rgba32f", EXTENT, height, depth, levels, texels, texture.writable

@@ -11,11 +11,12 @@ from collections.abc import Sequence
 
 from ...corpus.finding import Finding
 from ...lowering.bundle import ENTRY
+from ...lowering.ir.module import Module
 from ...lowering.process import time_limit
 from ..text import one_line
 from .front_end import FrontEnd
 from .pinning import Pin, directives, function_label
-from .shapes import functions, literal
+from .shapes import literal
 
 _KEYWORDS = "RUN|REQUIRES|UNSUPPORTED|XFAIL|(?:RE)?DEFINE|ALLOW_RETRIES|CIR|LLVM|OPT|ASM|DIAG"
 # With no word boundary before it: lit finds its keywords even at the end of a longer word.
@@ -102,12 +103,9 @@ class LitTest:
 
     def _function(self) -> str:
         """One that any right compiler emits, or nothing."""
-        defined = functions(self._finding.ir.get("classic") or self._finding.ir.get("cir", ""))
-        wanted = [self._finding.symptom.function, ENTRY]
-        wanted += re.findall(
-            r"^define .*amdgpu_kernel .*?@(\w+)", "".join(self._finding.ir.values()), re.MULTILINE
-        )
-        return next((name for name in wanted if name in defined), "")
+        module = Module(self._finding.ir.get("classic") or self._finding.ir.get("cir", ""))
+        wanted = [self._finding.symptom.function, ENTRY, *(x.name for x in module.kernels())]
+        return next(filter(module.defines, wanted), "")
 
 
 def _file_check(prefix: str, file: str) -> str:

@@ -6,12 +6,16 @@ address spaces. Those are its *marks*. A shape can be spelled as a FileCheck pat
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
-from ...lowering.ir.syntax import SYMBOL
+from ...lowering.ir.module import Module
+from ...lowering.ir.syntax import SYMBOL, UnreadableError
 
 _VALUE = re.compile(r'%(?:"[^"]*"|[-\w.$]+)')
+_LINE = re.compile(rf"^  (?:({_VALUE.pattern}) = )?([a-z].*)", re.MULTILINE)
+_PARAMETER = re.compile(r" (%[^ ,()]+)[,)]")
 _TRAILER = re.compile(r"(, ![\w.]+ !\d+| #\d+)+$")
 _MARK = re.compile(
     r"\b(?:volatile|nsw|nuw|nusw|exact|disjoint|nneg|samesign|inbounds|fast|nnan|ninf|nsz|arcp"
@@ -47,7 +51,7 @@ class Instruction:
         callee = re.search(SYMBOL, self.text) if opcode == "call" else None
         return callee[1] if callee else opcode
 
-    def pattern(self, captures: Mapping[int, str] = {}, mark: str = "") -> str:
+    def pattern(self, captures: Mapping[int, str] = frozendict(), mark: str = "") -> str:
         """`captures` names operands by their place. A `mark` must be there, and others may."""
         opcode, _, rest = self.shape.partition(" ")
         flagged = _FLAGGED.fullmatch(opcode) or opcode in _ALSO_FLAGGED
@@ -86,19 +90,14 @@ class Function:
 
 
 def functions(ir: str) -> dict[str, Function]:
-    groups = dict(re.findall(r"^attributes (#\d+) = \{(.*)\}$", ir, re.MULTILINE))
-    found = {}
-    for match in re.finditer(
-        rf"^define [^@\n]*{SYMBOL}(.*)\n((?:[^}}\n].*\n|\n)*)", ir, re.MULTILINE
-    ):
-        name, header, body = match.groups()
-        lines = re.findall(rf"^  (?:({_VALUE.pattern}) = )?([a-z].*)", body, re.MULTILINE)
-        group = re.search(r" (#\d+)", header)
-        found[name] = Function(
-            parameters=re.findall(r" (%[^ ,()]+)[,)]", header),
-            instructions=[Instruction(result, _TRAILER.sub("", text)) for result, text in lines],
-            attributes=groups.get(group[1], "") if group else "",
-        )
+    module, found = Module(ir), {}
+    for name in filter(module.defines, module.functions):
+        function, attributes = module.functions[name], ""
+        with suppress(UnreadableError):  # Stored IR may have been edited.
+            attributes = module.attributes(function)
+        lines = _LINE.findall(function.body or "")
+        instructions = [Instruction(result, _TRAILER.sub("", text)) for result, text in lines]
+        found[name] = Function(_PARAMETER.findall(function.suffix), instructions, attributes)
     return found
 
 

@@ -3,7 +3,7 @@ import subprocess
 import pytest
 
 from lowerdiff.corpus.errors import LowerdiffError
-from lowerdiff.devices.native import Arena, Linker, Program
+from lowerdiff.devices.native import Arena, Executable, Linker
 
 SOURCE = r"""
 void lowerdiff_pause(void);
@@ -87,7 +87,7 @@ def test_only_the_socket_can_be_written(program, arena):
 def test_a_call_out_of_the_module_does_not_link(clang, tmp_path):
     source = '#pragma comment(lib, "c")\nint getpid(void); int entry(void) { return getpid(); }'
     failed = link(clang, tmp_path, source, ["entry"])
-    assert not isinstance(failed, Program)
+    assert not isinstance(failed, Executable)
     assert "undefined symbol: getpid" in failed.stderr
 
 

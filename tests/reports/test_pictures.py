@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec import structs
 
-from lowerdiff.corpus.launch import Image, Launch, Outputs
-from lowerdiff.devices.texture.texels import FORMATS, texel_bytes
+from lowerdiff.corpus.launch import Image, Launch, Outputs, texel_bytes
+from lowerdiff.devices.texture.texels import FORMATS
 from lowerdiff.reports.pictures import compare_outputs, opposed
 from support.findings import miscompile
 

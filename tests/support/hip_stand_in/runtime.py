@@ -18,10 +18,9 @@ from pathlib import Path
 from msgspec.structs import replace
 from rocm.bindings import hip
 
-from lowerdiff.corpus.launch import Block, Image, Launch, Patch
+from lowerdiff.corpus.launch import Block, Image, Launch, Patch, level_size, texel_bytes
 from lowerdiff.devices.emulator import Emulator
 from lowerdiff.devices.texture.descriptors import encode_image, generation_of
-from lowerdiff.devices.texture.texels import level_size, texel_bytes
 from lowerdiff.lowering.code_object import CodeObject
 
 FOLDER = Path(os.environ["ROCM_PATH"])

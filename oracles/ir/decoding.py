@@ -5,7 +5,6 @@ from functools import cached_property
 from itertools import accumulate, filterfalse
 from operator import attrgetter
 from typing import Literal, NamedTuple
-from weakref import proxy
 
 from msgspec import Struct
 
@@ -34,7 +33,7 @@ class Block(Struct):
     targets: list[str]
 
 
-class Program(NamedTuple):
+class DecodedFunction(NamedTuple):
     function: Function
     signature: Signature
     names: list[str]
@@ -45,23 +44,22 @@ class Program(NamedTuple):
 
 
 class _Instructions(dict[str, Instruction]):
-    def __init__(self, programs: Programs) -> None:
-        # A cycle would keep each module's text until the collector runs.
-        self._programs = proxy(programs)
+    def __init__(self, module: Module) -> None:
+        self._module = module
 
     def __missing__(self, template: str) -> Instruction:
         if len(self) > _CACHED_TEMPLATES:
             self.clear()
         pieces = _ATTACHMENT.split(template) if "!" in template else [template]
-        bare = decode("".join(pieces[::2]), self._programs.module.types)
-        found = self[template] = annotate(bare, pieces[1::2], self._programs)
+        bare = decode("".join(pieces[::2]), self._module.types)
+        found = self[template] = annotate(bare, pieces[1::2], self._module)
         return found
 
 
-class Programs:
+class DecodedModule:
     def __init__(self, text: str) -> None:
         self.module = Module(text)
-        self.instructions = _Instructions(self)
+        self.instructions = _Instructions(self.module)
         self._signatures: dict[str, Signature] = {}
         self._touches: dict[str, Literal["nothing", "reads", "all"]] = {}
 
@@ -90,7 +88,7 @@ class Programs:
                 self._touches[name] = "nothing" if "memory(none)" in attributes else "reads"
         return self._touches[name]
 
-    def read(self, name: str) -> Program:
+    def read(self, name: str) -> DecodedFunction:
         function = self.module.functions[name]
         signature = self.signature(name)
         templates, names = split_body(function.body or "", harmless.METADATA)
@@ -100,7 +98,7 @@ class Programs:
         blocks = _blocks(instructions, names, entry)
         fast_math = set[str]().union(*set(map(_FAST_MATH, instructions)))
         order = schedule({label: block.targets for label, block in blocks.items()})
-        return Program(function, signature, names, blocks, order, fast_math)
+        return DecodedFunction(function, signature, names, blocks, order, fast_math)
 
 
 def _blocks(instructions: list[Instruction], names: list[str], entry: str) -> dict[str, Block]:

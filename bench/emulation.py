@@ -23,7 +23,7 @@ from lowerdiff.lowering.batching import isolate
 from lowerdiff.lowering.bundle import entry_symbol
 from lowerdiff.lowering.clang import find_clang
 from lowerdiff.lowering.code_object import CodeObject
-from lowerdiff.lowering.hip import SIDES, HipPath, Side
+from lowerdiff.lowering.hip import HipPath
 from lowerdiff.lowering.hip_batch import Batch
 from lowerdiff.oracles.hip.run import PATIENCE
 from lowerdiff.oracles.outputs import difference
@@ -91,10 +91,10 @@ def _cost(count: int) -> list[tuple[str, str]]:
         if cases[0].risky:
             continue
         # Isolating a member that fails would swell the cost of compiling, and flatter the ratio.
-        for side in SIDES:
+        for side in ("classic", "cir"):
             cases = [cases[at] for members, _ in _compile(cases, side) for at in members]
         start = total_cpu_seconds()
-        products = [product for side in SIDES for product in _compile(cases, side)]
+        products = [product for side in ("classic", "cir") for product in _compile(cases, side)]
         compiled = total_cpu_seconds()
         for members, image in products:
             _emulate(cases, members, image)
@@ -125,13 +125,14 @@ def _batches(first_seed: int, count: int, target: str, level: str) -> Iterator[l
     yield from batches.values()
 
 
-def _compile(cases: Sequence[Case], side: Side) -> list[tuple[Sequence[int], bytes]]:
+def _compile(cases: Sequence[Case], side: str) -> list[tuple[Sequence[int], bytes]]:
     """Code objects with their members. A member that does not compile is in none."""
     if not cases:
         return []
     path = HipPath(side, _clang(), cases[0].target, cases[0].flags)
-    batch = Batch(path, {at: case.source for at, case in enumerate(cases)}, bundled=True)
-    return isolate(range(len(cases)), batch.code)[0]
+    batch = Batch([case.source for case in cases], bundled=True)
+    made, _ = isolate(range(len(cases)), lambda members: batch.make(path, "code", members))
+    return [(members, code.image) for members, code in made]
 
 
 def _emulate(cases: Sequence[Case], members: Sequence[int], image: bytes) -> list[list[Outputs]]:

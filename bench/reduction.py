@@ -26,7 +26,7 @@ from lowerdiff.corpus.verdict import Symptom
 from lowerdiff.fuzz.families import Family, load_family
 from lowerdiff.fuzz.triage.sorting import reduce_finding
 from lowerdiff.lowering.clang import find_clang
-from lowerdiff.lowering.hip import SIDES, HipPath
+from lowerdiff.lowering.hip import HipPath
 from tests.support.faults import faulty_clang
 
 from .faults import FAULTS
@@ -116,7 +116,7 @@ def _summary(name: str, reductions: list[Reduction]) -> list[tuple[str, str]]:
 
 def _diagnostic(symptom: Symptom) -> str | None:
     """The longest stretch of the signature that the front end prints as it stands."""
-    if (symptom.oracle, symptom.side, symptom.stage) != ("compile", "cir", "ir"):
+    if (symptom.oracle, symptom.side, symptom.goal) != ("compile", "cir", "ir"):
         return None
     stretches = re.split(r"[^\w .]|\bN\b", symptom.signature)
     return max(
@@ -128,7 +128,7 @@ def _beside_cvise(reduction: Reduction) -> tuple[str, str]:
     clang, case = find_clang(), reduction.original
     classic, cir = (
         shlex.join([clang.path, *HipPath(side, clang, case.target, case.flags).driver_flags()])
-        for side in SIDES
+        for side in ("classic", "cir")
     )
     wanted = shlex.quote(_diagnostic(reduction.finding.symptom) or "")
     with tempfile.TemporaryDirectory() as name:

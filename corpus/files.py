@@ -5,8 +5,9 @@ import errno
 import os
 import secrets
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Annotated, Any
 
 import msgspec
 
@@ -15,6 +16,9 @@ from .errors import LowerdiffError
 FORMAT = 2
 """The version of every stored record."""
 SIZE_LIMIT = 64 << 20
+
+Name = Annotated[str, msgspec.Meta(pattern=r"\A[A-Za-z0-9][A-Za-z0-9._-]{0,99}\Z")]
+"""Safe as the name of a file: it cannot lead out of its folder."""
 
 
 class NewerFormatError(LowerdiffError):
@@ -52,12 +56,18 @@ def decode[T](text: str, kind: type[T], path: Path) -> T:
         raise LowerdiffError(f"{path} is damaged: {error}") from error
 
 
-def decode_versioned[T](text: str, kind: type[T], path: Path) -> T:
+def decode_versioned[T](
+    text: str, kind: type[T], path: Path, migrate: Callable[[dict[str, Any]], object] | None = None
+) -> T:
+    """`migrate` reshapes a record of an earlier format in place."""
     version = decode(text, _Versioned, path).format
     if version > FORMAT:
         raise NewerFormatError(
             f"{path} has format {version}, and this lowerdiff reads {FORMAT}: upgrade lowerdiff"
         )
+    if migrate and version < FORMAT:
+        migrate(record := decode(text, dict[str, Any], path))
+        text = encode(record)
     return decode(text, kind, path)
 
 

@@ -20,18 +20,16 @@ from msgspec.structs import replace
 
 from .case import Case, FamilyName
 from .errors import LowerdiffError
-from .files import FORMAT, create, decode, decode_versioned, encode, read_text
+from .files import FORMAT, Name, create, decode, decode_versioned, encode, read_text
 from .finding import Cause, Finding
 from .launch import Launch, Outputs
+from .migration import migrate_finding
 from .verdict import Symptom
 
 RECORD = "finding.json"
 _INPUTS = "inputs.json"
 _OUTPUTS = "outputs.json"
 _IR_SUFFIXES: dict[FamilyName, str] = {"hip": ".ll", "spirv": ".txt"}
-
-Name = Annotated[str, Meta(pattern=r"\A[A-Za-z0-9][A-Za-z0-9._-]{0,99}\Z")]
-"""Safe as the name of a file: it cannot lead out of its folder."""
 
 Files = Mapping[str, str]
 
@@ -111,7 +109,7 @@ class Entry(Struct, frozen=True):
 
 def read_entry(folder: Path) -> Entry:
     path = folder / RECORD
-    return Entry(folder, decode_versioned(read_text(path), Record, path))
+    return Entry(folder, decode_versioned(read_text(path), Record, path, migrate_finding))
 
 
 def read_finding(folder: Path) -> Finding:

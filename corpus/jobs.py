@@ -11,8 +11,7 @@ from typing import Annotated, Literal, NamedTuple
 from msgspec import Meta, Struct, field
 
 from .case import FamilyName
-from .files import FORMAT
-from .folder import Name
+from .files import FORMAT, Name
 from .verdict import Tally
 
 SEED_SPAN = 1 << 32

@@ -1,10 +1,25 @@
 """Read what earlier releases stored."""
 
 import re
+from typing import Any
 
 from .files import FORMAT
 from .jobs import Job, Run, Shard, superseded_by
 from .verdict import EVERY_PATH
+
+
+def migrate_finding(record: dict[str, Any]) -> None:
+    """Format 1 had one HIP path, and its `stage` was what the failing step was to make."""
+    record["format"] = FORMAT
+    match record:
+        case {"symptom": dict(symptom), "case": {"family": family}}:
+            symptom["goal"] = symptom.pop("stage", "ir")
+            if family == "hip":
+                symptom["path"] = "cir"
+                if symptom["goal"] == "ir" and symptom.get("oracle") not in ("run", "reference"):
+                    symptom["stage"] = (
+                        "codegen" if record["case"].get("swept") == "ir" else "front-end"
+                    )
 
 
 def migrate_runs(runs: list[Run]) -> list[Run]:

@@ -18,9 +18,9 @@ from pathlib import Path
 import msgspec
 
 from .errors import LowerdiffError
-from .files import NewerFormatError, write_atomically, writing
+from .files import Name, NewerFormatError, write_atomically, writing
 from .finding import Finding
-from .folder import Entry, Name, read_entry, to_files, write_files
+from .folder import Entry, read_entry, to_files, write_files
 from .local_paths import shareable
 
 

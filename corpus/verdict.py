@@ -20,7 +20,10 @@ OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 EVERY_PATH = ""
 """Stands for the paths of a case that came to grief before it reached them."""
 
-Stage = Literal[
+Stage = Literal["front-end", "optimiser", "codegen"]
+Goal = Literal["ir", "code"]
+
+Milestone = Literal[
     "cases",
     "compiled",  # by every path
     "refused",  # illegal on purpose, and turned down by every path with a diagnostic
@@ -43,8 +46,13 @@ class Symptom(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """One readable line with nothing of this particular case in it. Reduction keeps it."""
     names_cause: bool = True
     """False where many causes share the signature, and only a reduced program tells them apart."""
-    stage: Literal["ir", "code"] = "ir"
+    path: str = ""
+    """The path that was under test, whichever side is at fault."""
+    goal: Goal = "ir"
     """For the compile oracle: what the failing step was to make."""
+    stage: Stage | None = None
+    """The one at fault, where that is known."""
+    pass_name: str = field(default="", name="pass")
     detail: str = ""
     """The diagnostic, the two instructions, or the first outputs that differ."""
     function: str = ""
@@ -95,7 +103,7 @@ class Tally(Struct):
     compared_on: dict[str, int] = {}
     undecided_on: dict[str, int] = {}
 
-    stages: dict[Stage, int] = {}
+    stages: dict[Milestone, int] = {}
     not_run: dict[str, int] = {}
     """Needed a run and could not have one, by reason."""
     unchecked: dict[str, int] = {}
@@ -117,7 +125,7 @@ class Tally(Struct):
             elif compiled and outcome in ("agreed", "differs"):
                 _count(self.compared_on, path)
 
-    def reach(self, stage: Stage, count: int = 1) -> None:
+    def reach(self, stage: Milestone, count: int = 1) -> None:
         _count(self.stages, stage, count)
 
     def skip_run(self, reason: str) -> None:

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Literal
 
 from ..corpus.launch import Dimension
+from .targets import target_of
 
 PREFIX = "__builtin_amdgcn_image_"
 
@@ -117,21 +118,20 @@ class Builtin:
         return tuple(mask for mask in range(16) if self.stores or mask.bit_count() <= self.width)
 
     def available_on(self, target: str) -> bool:
-        if target == "gfx90a":
-            return not self.samples or self.operation == "sample"
-        return not target.startswith(("gfx94", "gfx95", "gfx125"))
+        basic = not self.samples or self.operation == "sample"
+        return {"all": True, "basic": basic, "none": False}[target_of(target).images]
 
     def texfailctrls(self, target: str) -> tuple[int, ...]:
         """The values that the back end can select. Sema checks no range."""
         if self.stores:
             return (0,)
-        return (0, 2) if target == "gfx90a" else (0, 1, 2, 3)
+        return (0, 2) if target_of(target).images == "basic" else (0, 1, 2, 3)
 
 
 def cache_policies(target: str) -> tuple[int, ...]:
     """The values that the back end can select. Sema checks no range."""
     everywhere = (0, 1, 2, 4, 7, 16)
-    return (*everywhere, 8, 31, 32, 128) if target.startswith("gfx12") else everywhere
+    return (*everywhere, 8, 31, 32, 128) if target_of(target).generation == "gfx12" else everywhere
 
 
 BUILTINS: tuple[Builtin, ...] = tuple(

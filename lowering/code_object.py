@@ -11,6 +11,7 @@ from ..corpus.errors import LowerdiffError
 from .disassembly import Listing, disassemble
 from .elf import Elf
 from .fingerprint import Fingerprints, UnknownReferenceError
+from .targets import target_of
 
 _METADATA_NOTE = 32
 _DESCRIPTOR = struct.Struct("<16xq24xIIH6x")
@@ -142,7 +143,7 @@ class CodeObject:
             section.data, address - section.address
         )
         # gfx12 gave the bits of these two modes other meanings.
-        old = not self.target.startswith("gfx12")
+        old = target_of(self.target).generation != "gfx12"
         return Kernel(
             name=note.name,
             arguments=tuple(each for each in note.args if not _is_hidden(each)),

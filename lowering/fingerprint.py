@@ -12,9 +12,9 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from .elf import Section, Symbol
+from .targets import target_of
 
-_GETPC_OPCODES = {"gfx9": b"\x1c", "gfx10": b"\x1f"}
-_LATER_GETPC_OPCODE = b"\x47"
+_GETPC_OPCODES = {"gfx9": b"\x1c", "gfx10.3": b"\x1f", "gfx11": b"\x47", "gfx12": b"\x47"}
 # Up to three instructions may stand before the add, and two before the add with carry.
 _ADDS = re.compile(
     rb"(?:....){0,3}?(.)\xff\1\x80(....)(?:....){0,2}?(.)\xff\3\x82(....)", re.DOTALL
@@ -35,7 +35,7 @@ class Fingerprints:
         symbols: Sequence[Symbol],
         relocations: Mapping[int, int],
     ) -> None:
-        opcode = _GETPC_OPCODES.get(target[:-2], _LATER_GETPC_OPCODE)
+        opcode = _GETPC_OPCODES[target_of(target).generation]
         self._getpc = re.compile(b"\0" + re.escape(opcode) + rb"[\x80-\xff]\xbe")
         self._code, self._data, self._relocations = code, data, relocations
         self._descriptors = [symbol for symbol in symbols if symbol.name.endswith(".kd")]

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from ..corpus.case import Case
 from ..corpus.errors import LowerdiffError
+from .targets import check_target
 
 _INEXACT = re.compile(
     r"-Ofast|-f(fast-math|unsafe-math-optimizations|finite-math-only|associative-math"
@@ -68,12 +69,6 @@ def is_safe(flag: str) -> bool:
         for pattern in (_SAFE, _INEXACT)
         for spelling in (flag, flag.removeprefix("-Xclang="))
     )
-
-
-def check_target(target: str) -> str:
-    if not re.fullmatch(r"gfx\d{1,3}[0-9a-f]|gfx\d+(-\d)?-generic", target, re.ASCII):
-        raise LowerdiffError(f"{target!r} is not an AMDGPU target, such as gfx1100")
-    return target
 
 
 def check_stored(case: Case) -> Case:

@@ -1,4 +1,4 @@
-"""The two ways from HIP source to a code object, which differ only in the front end.
+"""The ways from HIP source to a code object. Each path is held against classic.
 
 The front end writes unoptimised, verified, textual IR, and the back end starts from that text.
 Neither can read a file of the user's: a case stands on its own.
@@ -6,23 +6,40 @@ Neither can read a file of the user's: a case stands on its own.
 
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from itertools import pairwise
+from typing import NamedTuple
 
 from .clang import Clang
 from .confinement import confined_driver
 from .process import Finished, run_tool, scratch
+from .steps import Step
 
-Side = Literal["classic", "cir"]
-SIDES: tuple[Side, Side] = ("classic", "cir")
+
+class Recipe(NamedTuple):
+    """How a path departs from classic."""
+
+    front_end: tuple[str, ...] = ()
+    """Flags. A path without any shares classic's IR, so that no proof can make the two agree."""
+    codegen: tuple[str, ...] = ()
+
+
+CLASSIC = "classic"
+PATHS = {"cir": Recipe(front_end=("-fclangir",))}
 
 BITWISE_FLAGS = ("-ffp-contract=off", "-fno-strict-aliasing")
 """The paths may legally fuse differently, and only classic emits TBAA."""
 
 _QUALIFIERS = ("global", "device", "host", "shared", "constant")
-_QUIET = ("-w", "-Qunused-arguments", "-fno-crash-diagnostics", "-fno-color-diagnostics")
-_TERSE = ("-fno-caret-diagnostics", "-ferror-limit=0")
+_QUIET = (
+    "-w",
+    "-Qunused-arguments",
+    "-fno-crash-diagnostics",
+    "-fno-color-diagnostics",
+    "-fno-caret-diagnostics",
+    "-ferror-limit=0",
+)
 # An object can name any file as a library, and the linker would quote it in its complaint.
 _LINK_ALONE = ("--threads=1", "--no-dependent-libraries")
 _SYMBOLISED = {"LLVM_DISABLE_SYMBOLIZATION": ""}
@@ -30,10 +47,14 @@ _SYMBOLISED = {"LLVM_DISABLE_SYMBOLIZATION": ""}
 
 @dataclass(frozen=True)
 class HipPath:
-    side: Side
+    side: str
     clang: Clang
     target: str
     flags: tuple[str, ...]
+
+    @property
+    def recipe(self) -> Recipe:
+        return PATHS.get(self.side, Recipe())
 
     def driver_flags(self) -> list[str]:
         """With a source and `-o`, these make a code object in one call."""
@@ -44,34 +65,68 @@ class HipPath:
             "-fverify-intermediate-code",
             *BITWISE_FLAGS,
             *self.flags,
-            *(["-fclangir"] if self.side == "cir" else []),
+            *self.recipe.front_end,
         ]
+
+    def steps(self, source: str = "") -> tuple[Step, Step, Step]:
+        """The optimiser runs in the code generator's call, which saves starting a process."""
+        unoptimised = ("-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes")
+        # Clang refuses a language standard for IR, and ignores the other source flags.
+        flags = [flag for flag in self.flags if not re.match(r"--?std=", flag)]
+        # HIP device code is optimised by default, and plain IR is not.
+        level = [] if any(flag.startswith("-O") for flag in flags) else ["-O3"]
+        back_end = (
+            *("-x", "ir", "--target=amdgcn-amd-amdhsa", f"-mcpu={self.target}", "-nogpulib"),
+            *("-ffp-contract=off", "-mllvm", "-amdgpu-internalize-symbols"),
+            *(*level, *flags, *self.recipe.codegen, "-c"),
+        )
+        return (
+            Step(
+                "front-end",
+                "clang",
+                (*self.driver_flags(), *qualifier_macros(source), *unoptimised),
+            ),
+            Step("codegen", "clang", back_end),
+            Step("codegen", "ld.lld", ("--no-undefined", "-shared")),
+        )
+
+    def commands(self, source: str) -> list[str]:
+        """The steps as shell lines, for a folder that holds repro.hip."""
+        pairs = zip(self.steps(source), pairwise(self._files), strict=True)
+        return [f"{step} {shlex.join([read, '-o', written])}" for step, (read, written) in pairs]
 
     def front_end(self, source: str, *, symbolise: bool = False) -> str | Finished:
         """The source's IR, or the call that failed."""
-        with scratch() as folder:
-            (folder / "repro.hip").write_text(source, "utf-8")
-            command = self._front_end_command(confined_driver(self.clang, folder), source)
-            done = run_tool(
-                [*command, *_QUIET, *_TERSE],
-                cwd=folder,
-                environment=_SYMBOLISED if symbolise else {},
-            )
-            output = folder / f"{self.side}.ll"
-            return output.read_text("utf-8", "replace") if done.ok and output.exists() else done
+        made = self.take(self.steps(source)[:1], self._files, source, symbolise=symbolise)
+        return made.decode(errors="replace") if isinstance(made, bytes) else made
 
     def back_end(self, ir: str, *, symbolise: bool = False) -> bytes | Finished:
         """The IR's code object, or the call that failed."""
+        return self.take(self.steps()[1:], self._files[1:], ir, symbolise=symbolise)
+
+    def take(
+        self, steps: Sequence[Step], files: Sequence[str], text: str, *, symbolise: bool = False
+    ) -> bytes | Finished:
+        """What the last step makes of the text. Each reads one of `files`, and writes the next."""
         with scratch() as folder:
-            (folder / f"{self.side}.ll").write_text(ir, "utf-8")
-            clang = confined_driver(self.clang, folder)
-            compile_, link = self._back_end_commands(clang, self.clang.tool("ld.lld"))
-            for command in ([*compile_, *_QUIET], [*link, *_LINK_ALONE]):
-                done = run_tool(command, cwd=folder, environment=_SYMBOLISED if symbolise else {})
-                if not done.ok:
+            (output := folder / files[0]).write_text(text, "utf-8")
+            for step, (read, written) in zip(steps, pairwise(files), strict=False):
+                if step.tool == "clang":
+                    command = [*confined_driver(self.clang, folder), *step.arguments, *_QUIET]
+                else:
+                    command = [self.clang.tool(step.tool), *step.arguments, *_LINK_ALONE]
+                done = run_tool(
+                    [*command, read, "-o", written],
+                    cwd=folder,
+                    environment=_SYMBOLISED if symbolise else {},
+                )
+                if not done.ok or not (output := folder / written).exists():
                     return done
-            output = folder / f"{self.side}.hsaco"
-            return output.read_bytes() if output.exists() else done
+            return output.read_bytes()
+
+    @property
+    def _files(self) -> list[str]:
+        return ["repro.hip", *(f"{self.side}.{suffix}" for suffix in ("ll", "o", "hsaco"))]
 
     def inline_includes(self, source: str) -> str:
         """The user's own source with its headers' text. Unchanged if one is missing."""
@@ -92,26 +147,13 @@ class HipPath:
             # The user's -I may be relative to where they are.
             return run_tool([self.clang.path, *flags, folder / "repro.hip"])
 
-    def commands(self, source: str) -> list[str]:
-        """The same steps as shell lines, for a folder that holds repro.hip."""
-        front_end = self._front_end_command(["clang"], source)
-        return list(map(shlex.join, [front_end, *self._back_end_commands(["clang"], "ld.lld")]))
 
-    def _front_end_command(self, clang: Sequence[str], source: str) -> list[str]:
-        flags = (*self.driver_flags(), *qualifier_macros(source))
-        output = ("-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes")
-        return [*clang, *flags, *output, "repro.hip", "-o", f"{self.side}.ll"]
-
-    def _back_end_commands(self, clang: Sequence[str], linker: str) -> list[list[str]]:
-        name = self.side
-        compile_ = [
-            *clang,
-            *("-x", "ir", "--target=amdgcn-amd-amdhsa", f"-mcpu={self.target}", "-nogpulib"),
-            *("-ffp-contract=off", "-mllvm", "-amdgpu-internalize-symbols"),
-            *_back_end_flags(self.flags),
-            *("-c", f"{name}.ll", "-o", f"{name}.o"),
-        ]
-        return [compile_, [linker, "--no-undefined", "-shared", f"{name}.o", "-o", f"{name}.hsaco"]]
+def pair(
+    name: str, clangs: Mapping[str, Clang], target: str, flags: tuple[str, ...]
+) -> tuple[HipPath, HipPath]:
+    """Classic, and the path that is held against it. `clangs` has the build for each side."""
+    tested = HipPath(name, clangs.get(name, clangs[CLASSIC]), target, flags)
+    return HipPath(CLASSIC, clangs[CLASSIC], target, flags), tested
 
 
 def qualifier_macros(source: str) -> list[str]:
@@ -121,10 +163,3 @@ def qualifier_macros(source: str) -> list[str]:
         for name in _QUALIFIERS
         if f"__{name}__" in source and f"#define __{name}__" not in source
     ]
-
-
-def _back_end_flags(flags: Sequence[str]) -> list[str]:
-    """Drop the language standard, which clang refuses for IR. It ignores other source flags."""
-    kept = [flag for flag in flags if not re.match(r"--?std=", flag)]
-    # HIP device code is optimised by default, and plain IR is not.
-    return kept if any(flag.startswith("-O") for flag in kept) else ["-O3", *kept]

@@ -1,10 +1,14 @@
-"""Lower any subset of a batch down one path, and read from a failure whose fault it is."""
+"""Lower any subset of a batch down any path, and read from a failure whose fault it is."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
+from typing import Any
 
+from ..corpus.verdict import Goal
 from .batching import Failed
 from .bundle import bundle, member_of
+from .code_object import CodeObject
 from .hip import HipPath
 from .process import Finished
 
@@ -16,41 +20,44 @@ _PLACED_ERROR = re.compile(r"\S*member_\d+_\S* error: |error: \S*member_\d+_")
 class Batch:
     """Sources by member. Unless they are `bundled` there is one, and it is compiled as it is."""
 
-    def __init__(self, path: HipPath, sources: Mapping[int, str], *, bundled: bool) -> None:
-        self.path = path
+    def __init__(self, sources: Sequence[str], *, bundled: bool) -> None:
         self._sources = sources
         self._bundled = bundled
-        self._irs: dict[tuple[int, ...], str | Finished] = {}
-
-    def ir(self, members: Sequence[int]) -> str | Failed[Finished]:
-        result = self._front_end(members)
-        return result if isinstance(result, str) else _blame(result, members, self._front_end)
-
-    def code(self, members: Sequence[int]) -> bytes | Failed[Finished]:
-        result = self._back_end(members)
-        return result if isinstance(result, bytes) else _blame(result, members, self._back_end)
-
-    def symbolised(self, members: Sequence[int]) -> object:
-        """Repeat a crash with names on its stack frames."""
-        ir = self._front_end(members)
-        if isinstance(ir, str):
-            return self.path.back_end(ir, symbolise=True)
-        return self.path.front_end(self.source(members), symbolise=True)
+        self._made: dict[object, Any] = {}
 
     def source(self, members: Sequence[int]) -> str:
         if not self._bundled:
             return self._sources[members[0]]
         return bundle({member: self._sources[member] for member in members})
 
-    def _front_end(self, members: Sequence[int]) -> str | Finished:
-        key = tuple(members)
-        if key not in self._irs:
-            self._irs[key] = self.path.front_end(self.source(members))
-        return self._irs[key]
+    def make(self, path: HipPath, goal: Goal, members: Sequence[int]) -> Any | Failed[Finished]:
+        """The IR as text, or the code object."""
+        result = self._made_once(path, goal, members)
+        if isinstance(result, Finished):
+            return _blame(result, members, partial(self._made_once, path, goal))
+        return result
 
-    def _back_end(self, members: Sequence[int]) -> bytes | Finished:
-        ir = self._front_end(members)
-        return self.path.back_end(ir) if isinstance(ir, str) else ir
+    def symbolised(self, path: HipPath, members: Sequence[int]) -> object:
+        """Repeat a crash with names on its stack frames."""
+        if isinstance(ir := self._made_once(path, "ir", members), str):
+            return path.back_end(ir, symbolise=True)
+        return path.front_end(self.source(members), symbolise=True)
+
+    def _made_once(self, path: HipPath, goal: Goal, members: Sequence[int]) -> Any:
+        if (key := (work(path, goal), tuple(members))) not in self._made:
+            if goal == "ir":
+                made = path.front_end(self.source(members))
+            elif isinstance(made := self._made_once(path, "ir", members), str):
+                made = path.back_end(made)
+            if isinstance(made, bytes):
+                made = CodeObject(made, path.target, path.clang.tool("llvm-objdump"))
+            self._made[key] = made
+        return self._made[key]
+
+
+def work(path: HipPath, goal: Goal) -> Hashable:
+    """The same for two paths that take the same steps to a goal, and so share them."""
+    return path.clang, path.steps()[: 1 if goal == "ir" else None]
 
 
 def _blame(

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from ..corpus.verdict import OUTCOMES, Stage, Tally
+from ..corpus.verdict import OUTCOMES, Milestone, Tally
 from ..lowering.catalog import BUILTINS
 from .summary import Summary
 from .text import plural
 
 SEEDS_SHOWN = 8
-STAGES: dict[Stage, str] = {
+STAGES: dict[Milestone, str] = {
     "compiled": "compiled by every path",
     "refused": "refused alike",
     "ir-equal": "IR proved equal",

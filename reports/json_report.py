@@ -1,7 +1,9 @@
 """The summary as one JSON object: what `--json` prints, and report.json holds."""
 
 import json
+from collections.abc import Sequence
 
+from ..corpus.jobs import Run
 from ..corpus.verdict import OUTCOMES
 from . import coverage
 from .summary import Row, Summary
@@ -56,9 +58,14 @@ def describe(row: Row) -> dict[str, object]:
         "kind": row.kind,
         "side": record.symptom.side,
         "oracle": record.symptom.oracle,
+        "stage": record.symptom.stage,
+        "pass": record.symptom.pass_name or None,
         "title": row.title,
         "count": row.count,
         "known": row.issue is not None,
+        "link": row.issue.link or None if row.issue else None,
+        "first_seen": _when(row.seen_in[:1]),
+        "last_seen": _when(row.seen_in[-1:]),
         "path": str(row.entry.folder.absolute()),
         "status": row.status,
         "in_base": row.in_base,
@@ -67,3 +74,9 @@ def describe(row: Row) -> dict[str, object]:
         "origin": record.case.origin,
         "function": record.symptom.function,
     }
+
+
+def _when(runs: Sequence[Run]) -> dict[str, str] | None:
+    for run in runs:
+        return {"time": run.started.isoformat(timespec="seconds"), "compiler": run.compiler}
+    return None

@@ -22,7 +22,7 @@ from ..corpus.jobs import Run, Shard, latest_job, unfinished_part
 from ..corpus.known import Issue, KnownIssues
 from ..corpus.runs import read_runs
 from ..corpus.store import Store
-from ..corpus.verdict import Kind, Stage, Tally
+from ..corpus.verdict import Kind, Milestone, Tally
 from .status import Hit, Status, judge
 from .text import plural
 
@@ -43,6 +43,8 @@ class Row:
     in_base: bool
     regressed: bool
     first_hit: datetime | None
+    seen_in: Sequence[Run]
+    """The runs that hit it or found its repro to fail, oldest first."""
 
     @property
     def title(self) -> str:
@@ -90,7 +92,7 @@ class Summary:
     def avoided(self) -> dict[str, str]:
         return {trait: why for run in self.latest for trait, why in run.avoided.items()}
 
-    def reached(self, stage: Stage) -> int:
+    def reached(self, stage: Milestone) -> int:
         return self.tally.stages.get(stage, 0)
 
     @property
@@ -172,6 +174,7 @@ def _row(entry: Entry, runs: Sequence[Run], latest: set[str], known: KnownIssues
         in_base=bool(hits) and all(name in run.in_base for run in latest_hits or hits[-1:]),
         regressed=any(name in run.regressed for run in latest_hits),
         first_hit=min(times, default=None),
+        seen_in=[run for run in runs if name not in run.fixed],
     )
 
 

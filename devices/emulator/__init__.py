@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from ...corpus.launch import Launch, Outputs
 from ...lowering.code_object import CodeObject, Kernel
+from ...lowering.targets import target_of
 from ..texture import TextureUnit
 from .dispatch import dispatch
 from .memory import Memory
@@ -15,7 +16,6 @@ from .stops import Stop
 __all__ = ["DEFAULT_BUDGET", "Emulator", "Memory", "Stop", "dispatch"]
 
 DEFAULT_BUDGET = 100_000
-_GENERATIONS = ("gfx103", "gfx110", "gfx120")
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Emulator:
         return "emulator"
 
     def refusal(self, target: str, launch: Launch) -> str | None:
-        return None if target.startswith(_GENERATIONS) else f"no emulator for {target}"
+        return None if target_of(target).emulated else f"no emulator for {target}"
 
     def run(self, code: CodeObject, launch: Launch, layout: Kernel) -> Outputs:
         if refusal := self.refusal(code.target, launch):

@@ -12,6 +12,7 @@ from functools import lru_cache
 import numpy as np
 
 from ...lowering.code_object import CodeObject, Kernel
+from ...lowering.targets import target_of
 from ..texture import TextureFault, TextureUnit
 from .instructions.access import SCRATCH_RESOURCE
 from .interpreter import Interpreter
@@ -96,7 +97,7 @@ def _start_waves(
         _set_scalars(wave, target, kernel, group, first // wave.width)
         wave.cell("exec", "u64")[0] = (1 << min(wave.width, lanes - first)) - 1
         wave.file[:, 0] = np.arange(first, first + wave.width)
-        if target.startswith("gfx10"):  # Later generations pack y and z into v0.
+        if target_of(target).generation == "gfx10.3":  # Later generations pack y and z into v0.
             wave.file[:, 1:3] = 0
         yield
 
@@ -112,7 +113,7 @@ def _set_scalars(wave: Wave, target: str, kernel: Kernel, group: int, number: in
         value.to_bytes(4, "little") for bit, value in system if asked >> bit & 1
     )
     wave.scalars[: len(given)] = given
-    if target.startswith("gfx12"):
+    if target_of(target).generation == "gfx12":
         for name, value in ("ttmp7", 0), ("ttmp8", number << 25), ("ttmp9", group):
             wave.cell(name, "u32")[0] = value
     wave.scc[0] = 0

@@ -10,8 +10,8 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from ...corpus.launch import AddressMode, Dimension, Filter, Format, Image, Sampler
+from ...lowering.targets import Generation, target_of
 
-Generation = Literal["gfx10.3", "gfx11", "gfx12"]
 Wrap = AddressMode | Literal["mirror-once-border"]
 
 IMAGE_BYTES = 32
@@ -129,9 +129,9 @@ class SamplerState:
 
 
 def generation_of(target: str) -> Generation:
-    if target.startswith("gfx12"):
-        return "gfx12"
-    return "gfx11" if target.startswith("gfx11") else "gfx10.3"
+    """gfx9's samplers are as gfx10.3's, and its images are never encoded here."""
+    generation = target_of(target).generation
+    return "gfx10.3" if generation == "gfx9" else generation
 
 
 def encode_image(generation: Generation, image: Image, address: int) -> bytes:

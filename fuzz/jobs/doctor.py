@@ -9,7 +9,7 @@ from ...corpus.errors import LowerdiffError
 from ...corpus.settings import DEFAULT_TARGET, Settings
 from ...devices.hip import compare_with_emulator, open_gpu
 from ...lowering import clang as clangs
-from ...lowering.hip import SIDES, HipPath
+from ...lowering.hip import HipPath
 from ...lowering.spirv import toolchain as spirv
 
 _PROBE = 'extern "C" __attribute__((global)) void kernel(int *out) { *out = 1; }\n'
@@ -65,7 +65,7 @@ def _tools(clang: clangs.Clang, needed: bool) -> list[Check]:
         remedy = f"build it with `ninja {target}`"
         checks.append(Check(name, path is not None, path or remedy, needed and essential))
     if clang.find_tool("ld.lld"):
-        paths = [HipPath(side, clang, DEFAULT_TARGET, ()) for side in SIDES]
+        paths = [HipPath(side, clang, DEFAULT_TARGET, ()) for side in ("classic", "cir")]
         irs = [(path, path.front_end(_PROBE)) for path in paths]
         ok = all(isinstance(ir, str) and isinstance(path.back_end(ir), bytes) for path, ir in irs)
         detail = "both paths make a code object" if ok else "add AMDGPU to LLVM_TARGETS_TO_BUILD"

@@ -12,7 +12,7 @@ from ...corpus.finding import Finding
 from ...corpus.folder import read_corpus, read_finding
 from ...corpus.known import KnownIssues
 from ...corpus.settings import Settings
-from ...corpus.verdict import Kind, Oracle, Stage, Symptom, Verdict
+from ...corpus.verdict import Kind, Milestone, Oracle, Symptom, Verdict
 from ...lowering.flags import check_stored
 from ...oracles.diagnostics import without_offsets
 from ...oracles.outputs import difference
@@ -26,7 +26,7 @@ REGRESSIONS = Path(corpus.__file__).with_name("regressions")
 FLAKY_TRIES = 5
 
 _WRONG_CODE = {"miscompile", "ir-mismatch"}
-_PROOF: dict[Oracle, tuple[Stage, ...]] = {
+_PROOF: dict[Oracle, tuple[Milestone, ...]] = {
     "compile": ("compiled", "refused"),
     "dmask": ("compiled",),
     "abi": ("abi",),
@@ -153,7 +153,7 @@ def _absence(verdict: Verdict, symptoms: Sequence[Symptom], wanted: Symptom) -> 
         stops = symptom.oracle == "compile" and wanted.kind == "nyi"
         if stops or (symptom.failing and wanted.failing):
             return Replayed("unknown", f"it fails in another way: {symptom.signature}")
-    stages = ("abi", "refused") if wanted.stage == "code" else _PROOF[wanted.oracle]
+    stages = ("abi", "refused") if wanted.goal == "code" else _PROOF[wanted.oracle]
     stops_cleanly = [each for each in symptoms if each.kind == "nyi"]
     if any(map(tally.stages.get, stages)) or (stops_cleanly and wanted.oracle == "compile"):
         return Replayed("passes", "")

@@ -255,7 +255,7 @@ def _whole_batch[Program](suspect: Suspect[Program]) -> Suspect[Program]:
         source=symptom.batch,
         target=case.target,
         flags=case.flags,
-        depth=symptom.stage,
+        depth=symptom.goal,
     )
     return Suspect(None, whole, symptom)
 

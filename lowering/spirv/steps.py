@@ -6,12 +6,11 @@ that draws a known error. Standard error, cut at those, is each member's own.
 """
 
 import re
-import shlex
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import NamedTuple
 
 from ..process import Finished, run_tool, scratch
+from ..steps import Step
 from .toolchain import Mlir
 
 _MARKER = b"// lowerdiff: next chunk"
@@ -22,22 +21,16 @@ _FENCE_ERROR = re.compile(
 )
 
 
-class Step(NamedTuple):
-    tool: str
-    arguments: tuple[str, ...]
-
-    def __str__(self) -> str:
-        return shlex.join([self.tool, *self.arguments])
-
-
-SERIALIZE = Step("mlir-translate", ("--no-implicit-module", "--serialize-spirv"))
-DESERIALIZE = Step("mlir-translate", ("--deserialize-spirv",))
+SERIALIZE = Step("codegen", "mlir-translate", ("--no-implicit-module", "--serialize-spirv"))
+DESERIALIZE = Step("front-end", "mlir-translate", ("--deserialize-spirv",))
 OPTIMISE = Step(
-    "mlir-opt", ("--no-implicit-module", "--pass-pipeline=spirv.module(inline,canonicalize,cse)")
+    "optimiser",
+    "mlir-opt",
+    ("--no-implicit-module", "--pass-pipeline=spirv.module(inline,canonicalize,cse)"),
 )
-DEDUCE = Step("mlir-opt", ("--no-implicit-module", "--spirv-update-vce"))
-CONVERT = Step("mlir-opt", ("--convert-spirv-to-llvm",))
-TRANSLATE = Step("mlir-translate", ("--mlir-to-llvmir",))
+DEDUCE = Step("optimiser", "mlir-opt", ("--no-implicit-module", "--spirv-update-vce"))
+CONVERT = Step("codegen", "mlir-opt", ("--convert-spirv-to-llvm",))
+TRANSLATE = Step("codegen", "mlir-translate", ("--mlir-to-llvmir",))
 
 
 def take(mlir: Mlir, step: Step, inputs: Mapping[int, bytes]) -> dict[int, bytes | Finished]:

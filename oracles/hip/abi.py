@@ -8,18 +8,29 @@ from ...lowering.code_object import Kernel
 LAYOUT = "kernel arguments lie elsewhere"
 
 
-def compare(classic: Kernel, cir: Kernel | None) -> Symptom | None:
-    if cir is None:
-        return _symptom(classic, "the kernel is missing from the code object", classic.name)
-    expected, actual = _layout(classic), _layout(cir)
+def compare(side: str, classic: Kernel, tested: Kernel | None) -> Symptom | None:
+    def symptom(signature: str, detail: str) -> Symptom:
+        return Symptom(
+            kind="abi",
+            side=side,
+            oracle="abi",
+            signature=signature,
+            detail=detail,
+            function=classic.name,
+            names_cause=signature != LAYOUT,
+        )
+
+    if tested is None:
+        return symptom("the kernel is missing from the code object", classic.name)
+    expected, actual = _layout(classic), _layout(tested)
     if expected != actual:
-        detail = f"bytes of each argument\nclassic: {expected}\ncir:     {actual}"
-        return _symptom(classic, LAYOUT, detail, names_cause=False)
-    wanted, found = _modes(classic), _modes(cir)
+        detail = f"bytes of each argument\nclassic: {expected}\n{side + ':':9}{actual}"
+        return symptom(LAYOUT, detail)
+    wanted, found = _modes(classic), _modes(tested)
     for name, value in wanted.items():
         if found[name] != value:
             signature = f"the kernel descriptor has {name} = {found[name]}, not {value}"
-            return _symptom(classic, signature, f"classic: {wanted}\ncir:     {found}")
+            return symptom(signature, f"classic: {wanted}\n{side + ':':9}{found}")
     return None
 
 
@@ -30,15 +41,3 @@ def _layout(kernel: Kernel) -> str:
 
 def _modes(kernel: Kernel) -> dict[str, object]:
     return {**structs.asdict(kernel.float_modes), "wave_size": kernel.wave_size}
-
-
-def _symptom(kernel: Kernel, signature: str, detail: str, *, names_cause: bool = True) -> Symptom:
-    return Symptom(
-        kind="abi",
-        side="cir",
-        oracle="abi",
-        signature=signature,
-        detail=detail,
-        function=kernel.name,
-        names_cause=names_cause,
-    )

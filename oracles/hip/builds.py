@@ -1,124 +1,116 @@
-"""Take a batch down both paths, one step at a time, and put each failure to the compile oracle."""
+"""Take a batch down its paths, each step once, and put each failure to the compile oracle."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Sequence
 from functools import partial
-from typing import Literal
+from typing import Any, NamedTuple
 
 from msgspec import structs
 
-from ...corpus.verdict import Symptom
+from ...corpus.verdict import Goal, Symptom
 from ...lowering.batching import Failed, fewest, isolate
-from ...lowering.hip import SIDES, Side
-from ...lowering.hip_batch import Batch
+from ...lowering.hip import HipPath
+from ...lowering.hip_batch import Batch, work
 from ...lowering.process import Finished
 from ..diagnostics import Failure, classify
 from .compile import judge
 
-Stage = Literal["ir", "code"]
-type Step[Product] = Callable[[Batch, Sequence[int]], Product | Failed[Finished]]
+
+class Built(NamedTuple):
+    """How far some members got on the two sides of a pair."""
+
+    groups: list[tuple[list[int], dict[str, Any]]]
+    """Those that got through on both, with the product of each side, classic's first."""
+    symptoms: list[tuple[int, Symptom]]
+    refused: dict[int, str]
+    """Those that both sides turn down with a diagnostic, and classic's."""
 
 
 class Builds:
-    def __init__(self, batches: Mapping[Side, Batch]) -> None:
-        self.batches = batches
-        self.symptoms: dict[int, Symptom] = {}
-        self.batch_symptoms: dict[int, Symptom] = {}
-        """Those that only a file of several members shows, by the first of them."""
-        self.refused: dict[int, tuple[Stage, str]] = {}
-        """Members that both paths turn down with a diagnostic: where, and classic's."""
+    def __init__(self, batch: Batch) -> None:
+        self.batch = batch
+        self._made: dict[Hashable, dict[int, Any | Failure]] = defaultdict(dict)
+        self._batch_failures: dict[Hashable, tuple[Sequence[int], Failure]] = {}
+        """Of files whose members all compile."""
 
-    def both[Product](
-        self, step: Step[Product], members: Sequence[int], stage: Stage, risky: Collection[int]
-    ) -> list[tuple[Sequence[int], dict[Side, Product]]]:
-        """The members that get through the step on both paths, with their two products.
+    def both(
+        self, pair: Sequence[HipPath], goal: Goal, members: Sequence[int], risky: Collection[int]
+    ) -> Built:
+        """The `risky` members are likely to fail on the tested path, and are tried apart first."""
+        classic, tested = pair
+        theirs = self.take(tested, goal, members, risky)
+        # In like files, the two sides' constants lie alike, and more of their code is identical.
+        self.take(classic, goal, [at for at in members if not isinstance(theirs[at], Failure)])
+        ours = self.take(classic, goal, members)
+        built = Built([], [], {})
+        groups: dict[tuple[int, int], list[int]] = defaultdict(list)
+        for member in members:
+            failures = [
+                x if isinstance(x, Failure) else None for x in (ours[member], theirs[member])
+            ]
+            if not any(failures):
+                groups[id(ours[member]), id(theirs[member])].append(member)
+            elif symptom := judge(tested.side, goal, *failures):
+                built.symptoms.append((member, symptom))
+            else:
+                built.refused[member] = ours[member].signature
+        for group in groups.values():
+            built.groups.append(
+                (group, {classic.side: ours[group[0]], tested.side: theirs[group[0]]})
+            )
+        files, failures = zip(
+            *(self._batch_failures.pop(work(x, goal), ((), None)) for x in pair), strict=True
+        )
+        if symptom := judge(tested.side, goal, *failures):
+            file = files[0] if symptom.side == classic.side else files[1]
+            built.symptoms.append(
+                (file[0], structs.replace(symptom, batch=self.batch.source(file)))
+            )
+        return built
 
-        The `risky` ones are likely to fail on the CIR path, and are tried apart first.
-        """
-        results: dict[tuple[Side, tuple[int, ...]], Product | Failed[Finished]] = {}
+    def take(
+        self, path: HipPath, goal: Goal, members: Sequence[int], risky: Collection[int] = ()
+    ) -> dict[int, Any | Failure]:
+        """Each member's product, which it shares with the others of its file, or its failure."""
+        made, irs = self._made[work(path, goal)], self._made[work(path, "ir")]
+        files: dict[int, list[int]] = defaultdict(list)
+        for member in members:
+            if member not in made:
+                files[id(irs.get(member))].append(member)
+        for file in files.values():
+            made |= self._isolate(path, goal, file, risky)
+        return made
 
-        def attempt(side: Side, group: Sequence[int]) -> Product | Failed[Finished]:
-            if (key := (side, tuple(group))) not in results:
-                results[key] = step(self.batches[side], group)
-            return results[key]
+    def _isolate(
+        self, path: HipPath, goal: Goal, members: Sequence[int], risky: Collection[int]
+    ) -> dict[int, Any | Failure]:
+        failed_files: list[Sequence[int]] = []
 
-        def pair(group: Sequence[int]) -> dict[Side, Product] | Failed[None]:
-            made = {side: attempt(side, group) for side in SIDES}
-            return Failed(None) if any(isinstance(x, Failed) for x in made.values()) else made  # pyright: ignore
+        def attempt(group: Sequence[int]) -> Any | Failed[Finished]:
+            if isinstance(result := self.batch.make(path, goal, group), Failed):
+                failed_files.append(group)
+            return result
 
-        cir = self._failures("cir", partial(attempt, "cir"), members, risky)
-        sound = [member for member in members if member not in cir]
-        classic = self._failures("classic", partial(attempt, "classic"), sound, ())
-        classic |= self._failures("classic", partial(attempt, "classic"), list(cir), ())
-        products, late = isolate([member for member in sound if member not in classic], pair)
-        failures: dict[Side, dict[int, Failure]] = {"classic": classic, "cir": cir}
-        for side in SIDES:
-            failures[side] |= self._failures(side, partial(attempt, side), list(late), late)
-        self._judge(stage, classic, cir)
-        unexplained: list[tuple[Side, Sequence[int]]] = [
-            (side, group)
-            for (side, group), result in results.items()
-            if isinstance(result, Failed) and failures[side].keys().isdisjoint(group)
-        ]
-        for side, group in sorted(unexplained, key=lambda each: len(each[1])):
-            if self._note_batch(side, group, attempt, stage):
-                break
-        return products
+        _, calls = isolate([at for at in members if at in risky], attempt, mostly_bad=True)
+        products, others = isolate([at for at in members if at not in calls], attempt)
+        calls |= others
+        if unexplained := [file for file in failed_files if calls.keys().isdisjoint(file)]:
+            self._note_batch_failure(path, goal, min(unexplained, key=len))
+        return {at: product for group, product in products for at in group} | {
+            at: classify(call, partial(self.batch.symbolised, path, [at]))
+            for at, call in calls.items()
+        }
 
-    def _note_batch(
-        self,
-        side: Side,
-        group: Sequence[int],
-        attempt: Callable[[Side, Sequence[int]], object],
-        stage: Stage,
-    ) -> bool:
-        """Keep a crash of a file whose members all compile, with as few of them as show it."""
+    def _note_batch_failure(self, path: HipPath, goal: Goal, file: Sequence[int]) -> None:
+        """Keep a crash that no member shows alone, with as few of them as show it together."""
 
-        def failure(side: Side, group: Sequence[int]) -> Failure | None:
-            result = attempt(side, group)
-            again = partial(self.batches[side].symbolised, group)
+        def failure(group: Sequence[int]) -> Failure | None:
+            result = self.batch.make(path, goal, group)
+            again = partial(self.batch.symbolised, path, group)
             return classify(result.failure, again) if isinstance(result, Failed) else None
 
-        seen = failure(side, group)
+        seen = failure(file)
         # That a file of many runs out of time or memory is no fault of the compiler's.
-        if (
-            not seen
-            or seen.kind not in ("crash", "invalid-ir")
-            or seen.signature == "out of memory"
-        ):
-            return False
-        group = fewest(group, lambda rest: (failure(side, rest) or ())[:2] == seen[:2])
-        if symptom := judge(*(failure(each, group) for each in SIDES)):
-            source = self.batches[side].source(group)
-            self.batch_symptoms[group[0]] = structs.replace(symptom, stage=stage, batch=source)
-        return True
-
-    def only[Product](
-        self, side: Side, step: Step[Product], members: Sequence[int]
-    ) -> dict[int, Failure]:
-        """The members that fail the step on one path, where many are expected to."""
-        return self._failures(side, partial(step, self.batches[side]), members, members)
-
-    def _failures[Product](
-        self,
-        side: Side,
-        attempt: Callable[[Sequence[int]], Product | Failed[Finished]],
-        members: Sequence[int],
-        risky: Collection[int],
-    ) -> dict[int, Failure]:
-        suspects = [member for member in members if member in risky]
-        _, calls = isolate(suspects, attempt, mostly_bad=True)
-        if len(suspects) < len(members):
-            calls |= isolate([member for member in members if member not in calls], attempt)[1]
-        return {member: self._classify(side, member, call) for member, call in calls.items()}
-
-    def _classify(self, side: Side, member: int, call: Finished) -> Failure:
-        return classify(call, partial(self.batches[side].symbolised, [member]))
-
-    def _judge(
-        self, stage: Stage, classic: Mapping[int, Failure], cir: Mapping[int, Failure]
-    ) -> None:
-        for member in {*classic, *cir}:
-            if symptom := judge(classic.get(member), cir.get(member)):
-                self.symptoms[member] = structs.replace(symptom, stage=stage)
-            else:
-                self.refused[member] = stage, classic[member].signature
+        if seen and seen.kind in ("crash", "invalid-ir") and seen.signature != "out of memory":
+            file = fewest(file, lambda rest: (failure(rest) or ())[:2] == seen[:2])
+            self._batch_failures[work(path, goal)] = file, seen

@@ -2,7 +2,8 @@
 
 import re
 
-from ...corpus.verdict import Symptom
+from ...corpus.verdict import Goal, Symptom
+from ...lowering.hip import CLASSIC
 from ..diagnostics import Failure
 
 # In ClangIR these only say that something went wrong earlier, and many faults end in each.
@@ -11,22 +12,20 @@ _VAGUE = re.compile(
 )
 
 
-def judge(classic: Failure | None, cir: Failure | None) -> Symptom | None:
-    """None where both paths succeed, and where both refuse the source with a diagnostic."""
-    if classic and cir:
-        if classic.kind == "reject" and cir.kind in ("reject", "nyi"):
+def judge(path: str, goal: Goal, classic: Failure | None, tested: Failure | None) -> Symptom | None:
+    """None where both sides succeed, and where both refuse the source with a diagnostic."""
+    side, failure = (path, tested) if tested else (CLASSIC, classic)
+    if classic and tested:
+        stops_cleanly = tested.kind in ("reject", "nyi")
+        if stops_cleanly and classic.kind == "reject":
             return None
-        if (classic.kind, classic.signature) == (cir.kind, cir.signature):
-            return _symptom("both", cir)
-        if cir.kind in ("reject", "nyi"):
-            return _symptom("classic", classic)
-    if cir:
-        return _symptom("cir", cir)
-    return _symptom("classic", classic) if classic else None
-
-
-def _symptom(side: str, failure: Failure) -> Symptom:
-    vague = side == "cir" and _VAGUE.search(failure.signature)
+        if classic[:2] == tested[:2]:
+            side = "both"
+        elif stops_cleanly:
+            side, failure = CLASSIC, classic
+    if not failure:
+        return None
+    vague = side == path and _VAGUE.search(failure.signature)
     return Symptom(
         kind=failure.kind,
         side=side,
@@ -34,4 +33,5 @@ def _symptom(side: str, failure: Failure) -> Symptom:
         signature=failure.signature,
         detail=failure.detail,
         names_cause=failure.kind != "hang" and not vague,
+        goal=goal,
     )

@@ -23,7 +23,7 @@ class Evidence:
     obstacle: str = ""
     """Why no kernel could run."""
 
-    def decide(self, function: str, symptoms: Sequence[Symptom]) -> Decision:
+    def _decide_alone(self, function: str, symptoms: Sequence[Symptom]) -> Decision:
         if decision := decided_by(each for each in symptoms if each.function in ("", function)):
             return decision
         proof = self.proofs.get(function)
@@ -33,11 +33,22 @@ class Evidence:
         unproven = f"IR unproven ({proof.reason})" if proof else "IR not compared"
         return Decision("undecided", f"{unproven}, and not run ({run.reason})")
 
-    def decide_each(
-        self, module: Module, functions: Sequence[str], symptoms: Sequence[Symptom]
-    ) -> list[Decision]:
-        """A function that could not be decided alone ends as the kernels that ran it did."""
-        own = {function: self.decide(function, symptoms) for function in functions}
+    def decide(
+        self, classic: str | None, tested: str | None, symptoms: Sequence[Symptom]
+    ) -> list[tuple[str, Decision]]:
+        """Each function of the two IRs. Without classic's, the case is decided as a whole.
+
+        A function that could not be decided alone ends as the kernels that ran it did.
+        """
+        module, other = Module(classic or ""), Module(tested or classic or "")
+        named = {symptom.function for symptom in symptoms}
+        # Either side may leave out an inline function whose calls it has folded away.
+        functions = [
+            x for x in module.functions if module.defines(x) and (other.defines(x) or x in named)
+        ]
+        if not functions:
+            return [("", self._decide_alone("", symptoms))] if symptoms or classic is None else []
+        own = {function: self._decide_alone(function, symptoms) for function in functions}
         kernels = [name for name in own if "amdgpu_kernel" in module.functions[name].prefix]
         ran = [name for name in kernels if self.runs.get(name, "no") is None]
         differing = [name for name in kernels if own[name].outcome == "differs"]
@@ -47,7 +58,7 @@ class Evidence:
             for callee in _reached(module, kernel)
         }
         return [
-            by_caller.get(name, decision) if decision.outcome == "undecided" else decision
+            (name, by_caller.get(name, decision) if decision.outcome == "undecided" else decision)
             for name, decision in own.items()
         ]
 

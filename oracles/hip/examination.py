@@ -5,26 +5,26 @@ A batch is either generated cases with the same options, or one hand-written cas
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import get_args
+from typing import Any, get_args
 
 from msgspec import structs
 
 from ...corpus.case import Case
 from ...corpus.settings import Settings
-from ...corpus.verdict import Decision, Oracle, Symptom, Verdict, error_symptom
+from ...corpus.verdict import Decision, Goal, Oracle, Symptom, Verdict, error_symptom
 from ...devices.host import HostReference
 from ...lowering import bundle, lit
 from ...lowering.catalog import BY_INTRINSIC
 from ...lowering.clang import Clang
-from ...lowering.code_object import CodeObject
 from ...lowering.flags import exact
-from ...lowering.hip import SIDES, HipPath, Side
+from ...lowering.hip import CLASSIC, HipPath, pair
 from ...lowering.hip_batch import Batch
 from ...lowering.ir.calls import ImageCall, image_calls
 from ...lowering.ir.module import Module
 from .. import ir
+from ..diagnostics import Failure
 from . import abi
 from .builds import Builds
 from .dmask import check_dmasks
@@ -45,7 +45,7 @@ class Rig:
     """What cases are examined with."""
 
     settings: Settings
-    clangs: Mapping[Side, Clang]
+    clangs: Mapping[str, Clang]
     runner: Runner
     reference: HostReference
 
@@ -55,81 +55,92 @@ class Examination:
         self._rig, self._cases, self._focus = rig, cases, focus
         self._first = cases[0]
         self._bundled = len(cases) > 1
+        self._paths = [focus.path or "cir"] if focus else ["cir"]
+        self._path = self._paths[0]
+        """The one that is being held against classic."""
         self._verdicts = [Verdict() for _ in cases]
         obstacle = "" if self._first.depth == "run" else "it is made for the static oracles alone"
-        self._evidence = [Evidence(obstacle=obstacle) for _ in cases]
-        self._builds = self._builds_with(self._first.flags)
+        self._evidence = {x: [Evidence(obstacle=obstacle) for _ in cases] for x in self._paths}
+        self._builds = Builds(Batch([case.source for case in cases], bundled=self._bundled))
 
     def verdicts(self) -> list[Verdict]:
         for verdict, case in zip(self._verdicts, self._cases, strict=True):
             verdict.tally.reach("cases")
             verdict.tally.features = dict.fromkeys(case.features, 1)
+        for path in self._paths:
+            self._path = path
+            self._examine_path()
+        for member, verdict in enumerate(self._verdicts):
+            if not self._focus:
+                for decisions in self._decisions(member):
+                    verdict.tally.decide(decisions)
+            verdict.symptoms = _first_of_each_function(verdict.symptoms)
+        return self._verdicts
+
+    def _examine_path(self) -> None:
         members: Sequence[int] = range(len(self._cases))
         if self._focus and self._focus.oracle == "compile":
             members = self._failing_like(self._focus)
         risky = {member for member in members if self._focus or self._cases[member].risky}
+        files = 1 if self._first.depth == "ir" else math.ceil(len(members) / KERNELS_A_FILE)
         jobs: list[Job] = []
-        for file in self._files(members):
-            for group, irs in self._builds.both(Batch.ir, file, "ir", risky):
-                sound = self._examine_ir(group, irs)
-                if self._goes_on(irs["classic"]):
-                    jobs += self._examine_code(sound)
+        for start in range(files):
+            sound = [
+                member
+                for group, irs in self._build("ir", members[start::files], risky)
+                for member in self._examine_ir(group, irs)
+            ]
+            jobs += self._examine_code(sound)
         if jobs:
             self._run(jobs)
-        self._note_failures(self._builds, "neither path compiles it")
         if not self._bundled and not self._focus:
-            self._keep_evidence()
-        for member, verdict in enumerate(self._verdicts):
-            verdict.symptoms = _first_of_each_function(verdict.symptoms)
-            for decision in [] if self._focus else self._decisions(member):
-                verdict.tally.decide({"cir": decision})
-        return self._verdicts
+            self._keep_commands_and_ir()
 
-    def _decisions(self, member: int) -> list[Decision]:
-        verdict, evidence = self._verdicts[member], self._evidence[member]
-        if "refused" in verdict.tally.stages:
-            return [Decision("agreed")]
-        if self._first.generated or "classic" not in verdict.ir:
-            return [evidence.decide("", verdict.symptoms)]
-        classic, cir = (Module(verdict.ir.get(side, verdict.ir["classic"])) for side in SIDES)
-        named = {symptom.function for symptom in verdict.symptoms}
-        # Either path may leave out an inline function whose calls it has folded away.
-        functions = [
-            name
-            for name in classic.functions
-            if classic.defines(name) and (cir.defines(name) or name in named)
-        ]
-        if functions:
-            return evidence.decide_each(classic, functions, verdict.symptoms)
-        return [evidence.decide("", verdict.symptoms)] if verdict.symptoms else []
+    def _pair(self, flags: tuple[str, ...] | None = None) -> tuple[HipPath, HipPath]:
+        flags = self._first.flags if flags is None else flags
+        return pair(self._path, self._rig.clangs, self._first.target, flags)
 
-    def _function(self, symbol: str) -> str:
-        """A generated case is one program, whatever its functions are called in a batch."""
-        return "" if self._first.generated else symbol
+    def _build(
+        self,
+        goal: Goal,
+        members: Sequence[int],
+        risky: Collection[int],
+        flags: tuple[str, ...] | None = None,
+    ) -> list[tuple[list[int], dict[str, Any]]]:
+        """Ask the compile oracle, and return the members that got through, with their products."""
+        built = self._builds.both(self._pair(flags), goal, members, risky)
+        for member, symptom in built.symptoms:
+            unselectable = (goal, symptom.side) == ("code", "both")
+            if unselectable and lit.is_lit_test(self._cases[member].source):
+                # A test of the front end may well use operands that no back end takes.
+                self._cannot_run(member, "no back end compiles this lit test")
+            elif not (self._focus and symptom.batch):
+                self._add(member, symptom)
+        for member, diagnostic in built.refused.items():
+            generated = self._first.generated
+            if self._cases[member].illegal:
+                self._verdicts[member].tally.stages = {"cases": 1, "refused": 1}
+            elif goal == "code" and not generated:
+                self._cannot_run(member, f"no code object: {diagnostic}")
+            else:
+                refusal = f"neither path compiles it: {diagnostic}"
+                self._add(member, error_symptom(refusal, names_cause=generated))
+        return built.groups
 
-    def _files(self, members: Sequence[int]) -> list[Sequence[int]]:
-        count = 1 if self._first.depth == "ir" else math.ceil(len(members) / KERNELS_A_FILE)
-        return [members[start::count] for start in range(count)]
-
-    def _builds_with(self, flags: tuple[str, ...]) -> Builds:
-        sources = {member: case.source for member, case in enumerate(self._cases)}
-        paths = [HipPath(side, self._rig.clangs[side], self._first.target, flags) for side in SIDES]
-        return Builds({path.side: Batch(path, sources, bundled=self._bundled) for path in paths})
+    def _cannot_run(self, member: int, reason: str) -> None:
+        self._verdicts[member].tally.not_run[reason] = 1
+        self._evidence[self._path][member].obstacle = reason
 
     def _failing_like(self, focus: Symptom) -> list[int]:
-        """One path alone rules out most of a reducer's candidates."""
-        side: Side = "cir" if focus.side == "cir" else "classic"
-        step = Batch.code if focus.stage == "code" else Batch.ir
-        failures = self._builds.only(side, step, range(len(self._cases)))
+        """One side alone rules out most of a reducer's candidates."""
+        members = range(len(self._cases))
+        path = self._pair()[focus.side == self._path]
+        made = self._builds.take(path, focus.goal, members, members)
         wanted = (focus.kind, focus.signature)
-        return [member for member, failure in failures.items() if failure[:2] == wanted]
+        return [at for at in members if isinstance(made[at], Failure) and made[at][:2] == wanted]
 
     def _asks(self, *oracles: Oracle) -> bool:
         return self._focus is None or self._focus.oracle in oracles
-
-    def _goes_on(self, classic_ir: str) -> bool:
-        wanted = self._first.depth != "ir" and self._asks("compile", "abi", *_RUN_ORACLES)
-        return wanted and "amdgpu_kernel" in classic_ir
 
     def _owner(self, symbol: str) -> int | None:
         return bundle.member_of(symbol) if self._bundled else 0
@@ -137,31 +148,42 @@ class Examination:
     def _entry(self, member: int) -> str:
         return bundle.entry_symbol(member) if self._bundled else bundle.ENTRY
 
-    def _add(self, member: int, symptom: Symptom) -> None:
-        named = structs.replace(symptom, function=self._function(symptom.function))
-        self._verdicts[member].symptoms.append(named)
+    def _function(self, symbol: str) -> str:
+        """A generated case is one program, whatever its functions are called in a batch."""
+        return "" if self._first.generated else symbol
 
-    def _examine_ir(self, group: Sequence[int], irs: Mapping[Side, str]) -> list[int]:
-        """Ask the dmask and IR oracles, and return the members that are fit for a back end."""
+    def _add(self, member: int, symptom: Symptom) -> None:
+        stage = "front-end" if symptom.goal == "ir" and symptom.oracle not in _RUN_ORACLES else None
+        function = self._function(symptom.function)
+        placed = structs.replace(symptom, function=function, path=self._path, stage=stage)
+        self._verdicts[member].symptoms.append(placed)
+
+    def _examine_ir(self, group: Sequence[int], irs: Mapping[str, str]) -> list[int]:
+        """Ask the dmask and IR oracles, and return the members that go on to a back end."""
         for member in group:
-            self._verdicts[member].tally.reach("compiled")
-        unfit: set[int | None] = set()
-        if self._asks("dmask"):
-            calls = {side: list(image_calls(irs[side])) for side in SIDES}
-            self._count_calls(calls["classic"])
-            classic, cir = (check_dmasks(calls[side], side) for side in SIDES)
-            for function, symptom in (classic | cir).items():
-                if (member := self._owner(function)) is not None:
-                    side = "both" if function in classic and function in cir else symptom.side
-                    self._add(member, structs.replace(symptom, side=side))
-                    unfit.add(member)
+            self._verdicts[member].tally.stages["compiled"] = 1
+        # One side's file may hold members that the other side has failed on.
+        fit = set[int | None](group)
         if self._asks("ir"):
-            for symptom in missing_bodies(*(Module(irs[side]) for side in SIDES)):
-                owner = self._owner(symptom.function)
-                self._add(group[0] if owner is None else owner, symptom)
+            for symptom in missing_bodies(*map(Module, irs.values())):
+                if (member := self._owner(symptom.function)) in fit:
+                    self._add(member or 0, symptom)
             if self._rig.settings.ir_oracle:
                 self._compare_ir(group, irs)
-        return [member for member in group if member not in unfit]
+        if self._asks("dmask"):
+            calls = {
+                side: [call for call in image_calls(text) if self._owner(call.function) in fit]
+                for side, text in irs.items()
+            }
+            self._count_calls(calls[CLASSIC])
+            classic, tested = (check_dmasks(own, side) for side, own in calls.items())
+            for function, symptom in (classic | tested).items():
+                side = "both" if function in classic and function in tested else symptom.side
+                self._add(member := self._owner(function) or 0, structs.replace(symptom, side=side))
+                fit.discard(member)
+        wanted = self._first.depth != "ir" and self._asks("compile", "abi", *_RUN_ORACLES)
+        goes_on = wanted and "amdgpu_kernel" in irs[CLASSIC]
+        return [member for member in group if goes_on and member in fit]
 
     def _count_calls(self, calls: Sequence[ImageCall]) -> None:
         for call in calls:
@@ -169,13 +191,13 @@ class Examination:
             if builtin and member is not None and call.dmask is not None:
                 self._verdicts[member].tally.calls[f"{builtin.short_name}/{call.dmask}"] = 1
 
-    def _compare_ir(self, group: Sequence[int], irs: Mapping[Side, str]) -> None:
+    def _compare_ir(self, group: Sequence[int], irs: Mapping[str, str]) -> None:
         entries = list(map(self._entry, group)) if self._first.generated else None
         answers = defaultdict(set)
-        for function, comparison in ir.compare(irs["classic"], irs["cir"], entries).items():
+        for function, comparison in ir.compare(irs[CLASSIC], irs[self._path], entries).items():
             member = self._owner(function) or 0
             answers[member].add(comparison.answer)
-            self._evidence[member].proofs[self._function(function)] = comparison
+            self._evidence[self._path][member].proofs[self._function(function)] = comparison
             if entries is None:
                 self._verdicts[member].tally.reach("functions")
             if comparison.answer == "unproven":
@@ -193,18 +215,34 @@ class Examination:
 
     def _examine_code(self, members: Sequence[int]) -> list[Job]:
         """Ask the ABI oracle, and return what is to be run."""
-        jobs = self._compare_abi(self._builds, members)
+        jobs = self._compare_abi(members, self._first.flags)
         if not jobs or self._first.depth != "run" or not self._asks(*_RUN_ORACLES):
             return []
-        if (exact_flags := exact(self._first.flags)) != self._first.flags:
-            builds = self._builds_with(exact_flags)
-            jobs = self._compare_abi(builds, members)
-            self._note_failures(builds, "neither path compiles it without fast math")
+        flags = exact(self._first.flags)
+        return jobs if flags == self._first.flags else self._compare_abi(members, flags)
+
+    def _compare_abi(self, members: Sequence[int], flags: tuple[str, ...]) -> list[Job]:
+        """A job for each kernel that the two sides launch alike."""
+        jobs = []
+        for group, codes in self._build("code", members, members if self._focus else (), flags):
+            for member in group:
+                self._verdicts[member].tally.stages["abi"] = 1
+            for name, kernel in codes[CLASSIC].kernels.items():
+                if (member := self._owner(name) or 0) not in group:
+                    continue
+                case = self._cases[member]
+                if symptom := abi.compare(self._path, kernel, codes[self._path].kernels.get(name)):
+                    self._add(member, symptom)
+                else:
+                    own = [each for each in case.launches if self._bundled or each.kernel == name]
+                    jobs.append(Job(member, case, self._verdicts[member].tally, codes, name, own))
         return jobs
 
     def _run(self, jobs: Sequence[Job]) -> None:
         if not self._first.generated and not self._first.launches:
-            jobs = self._with_made_launches(jobs)
+            kernels = [job.codes[CLASSIC].kernels[job.symbol] for job in jobs]
+            made = launches_for(self._pair()[0], self._first.source, kernels, self._rig.settings)
+            jobs = [job._replace(launches=made.get(job.symbol, [])) for job in jobs]
         execution = Execution(self._rig.runner, self._rig.reference, self._focus)
         for job, result in execution.run(jobs, everything=self._rig.settings.run_all):
             if isinstance(result, Symptom):
@@ -213,73 +251,38 @@ class Examination:
                 fault = f"a generated program is unsound: {result.reason}"
                 self._add(job.member, error_symptom(fault, names_cause=False))
             else:
-                self._evidence[job.member].runs[self._function(job.symbol)] = result
+                self._evidence[self._path][job.member].runs[self._function(job.symbol)] = result
 
-    def _compare_abi(self, builds: Builds, members: Sequence[int]) -> list[Job]:
-        """A job for each kernel that the two paths launch alike."""
-        jobs = []
-        objdump = self._rig.clangs["classic"].tool("llvm-objdump")
-        for group, images in builds.both(
-            Batch.code, members, "code", members if self._focus else ()
-        ):
-            codes: dict[Side, CodeObject] = {
-                side: CodeObject(images[side], self._first.target, objdump) for side in SIDES
-            }
-            for member in group:
-                self._verdicts[member].tally.stages["abi"] = 1
-            for name, kernel in codes["classic"].kernels.items():
-                member = self._owner(name) or 0
-                case = self._cases[member]
-                if symptom := abi.compare(kernel, codes["cir"].kernels.get(name)):
-                    self._add(member, symptom)
-                else:
-                    own = [each for each in case.launches if self._bundled or each.kernel == name]
-                    jobs.append(Job(member, case, self._verdicts[member].tally, codes, name, own))
-        return jobs
-
-    def _with_made_launches(self, jobs: Sequence[Job]) -> list[Job]:
-        path = self._builds.batches["classic"].path
-        kernels = [job.codes["classic"].kernels[job.symbol] for job in jobs]
-        made = launches_for(path, self._first.source, kernels, self._rig.settings)
-        return [job._replace(launches=made.get(job.symbol, [])) for job in jobs]
-
-    def _note_failures(self, builds: Builds, refusal: str) -> None:
-        for member, symptom in builds.symptoms.items():
-            unselectable = (symptom.stage, symptom.side) == ("code", "both")
-            if unselectable and lit.is_lit_test(self._cases[member].source):
-                # A test of the front end may well use operands that no back end takes.
-                self._cannot_run(member, "no back end compiles this lit test")
-            else:
-                self._add(member, symptom)
-        for member, symptom in () if self._focus else builds.batch_symptoms.items():
-            self._add(member, symptom)
-        for member, (stage, diagnostic) in builds.refused.items():
-            if self._cases[member].illegal:
-                self._verdicts[member].tally.stages = {"cases": 1, "refused": 1}
-            elif stage == "code" and not self._first.generated:
-                self._cannot_run(member, f"no code object: {diagnostic}")
-            else:
-                generated = self._first.generated
-                self._add(member, error_symptom(f"{refusal}: {diagnostic}", names_cause=generated))
-
-    def _cannot_run(self, member: int, reason: str) -> None:
-        self._verdicts[member].tally.skip_run(reason)
-        self._evidence[member].obstacle = reason
-
-    def _keep_evidence(self) -> None:
+    def _keep_commands_and_ir(self) -> None:
         [verdict] = self._verdicts
-        for side, batch in self._builds.batches.items():
-            verdict.commands[side] = batch.path.commands(self._first.source)
-            if isinstance(text := batch.ir([0]), str):
-                verdict.ir[side] = text
+        for path in self._pair():
+            verdict.commands.setdefault(path.side, path.commands(self._first.source))
+            if isinstance(text := self._builds.take(path, "ir", [0])[0], str):
+                verdict.ir.setdefault(path.side, text)
+
+    def _decisions(self, member: int) -> list[dict[str, Decision]]:
+        """By path, for each function."""
+        verdict = self._verdicts[member]
+        if "refused" in verdict.tally.stages:
+            return [dict.fromkeys(self._paths, Decision("agreed"))]
+        by_function: dict[str, dict[str, Decision]] = defaultdict(dict)
+        for path in self._paths:
+            symptoms = [each for each in verdict.symptoms if each.path == path]
+            irs = {} if self._first.generated else verdict.ir
+            evidence = self._evidence[path][member]
+            for function, decision in evidence.decide(irs.get(CLASSIC), irs.get(path), symptoms):
+                by_function[function][path] = decision
+        return list(by_function.values())
 
 
 def _first_of_each_function(symptoms: Sequence[Symptom]) -> list[Symptom]:
-    failing: dict[str, Symptom] = {}
-    harmless: dict[object, Symptom] = {}
-    for symptom in sorted(symptoms, key=lambda symptom: _ORACLES.index(symptom.oracle)):
-        if symptom.failing:
-            failing.setdefault(symptom.function, symptom)
-        else:
-            harmless.setdefault(symptom.key, symptom)
-    return [*failing.values(), *harmless.values()]
+    """One failing symptom for each path, and none twice where paths share a fault."""
+    first: dict[object, Symptom] = {}
+    for symptom in sorted(
+        symptoms, key=lambda each: (not each.failing, _ORACLES.index(each.oracle))
+    ):
+        first.setdefault(
+            (symptom.path, symptom.function) if symptom.failing else symptom.key, symptom
+        )
+    distinct = {(each.key, each.function): each for each in reversed(first.values())}
+    return list(reversed(distinct.values()))

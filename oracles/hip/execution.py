@@ -12,7 +12,7 @@ from ...corpus.verdict import Symptom, Tally
 from ...devices.host import HostReference
 from ...lowering.code_object import CodeObject
 from ...lowering.flags import exact
-from ...lowering.hip import HipPath, Side
+from ...lowering.hip import HipPath
 from ...lowering.variants import Variants
 from .reference import judge
 from .run import NotRun, Ran, Runner
@@ -29,7 +29,7 @@ class Job(NamedTuple):
     member: int
     case: Case
     tally: Tally
-    codes: Mapping[Side, CodeObject]
+    codes: Mapping[str, CodeObject]
     symbol: str
     launches: Sequence[Launch]
 
@@ -46,8 +46,8 @@ class Execution:
         needed = []
         for job in jobs:
             sampled = self._sampled(job.case, everything)
-            classic, cir = (code.fingerprint(job.symbol) for code in job.codes.values())
-            if sampled or everything or self._runner.gpu or classic != cir:
+            classic, tested = (code.fingerprint(job.symbol) for code in job.codes.values())
+            if sampled or everything or self._runner.gpu or classic != tested:
                 needed.append((job, sampled))
             else:
                 job.tally.stages["identical"] = 1
@@ -104,7 +104,9 @@ class Execution:
     def _needs_opinion(self, case: Case, runs: Sequence[Ran | NotRun], sampled: bool) -> bool:
         ran = [run for run in runs if isinstance(run, Ran)]
         # A reducer's candidates are sound by construction, and its result is examined in full.
-        presumed = case.generated and self._focus is not None and self._focus.side == "cir"
+        presumed = (
+            case.generated and self._focus is not None and self._focus.side == self._focus.path
+        )
         if not ran or presumed or not case.portable:
             return False
         return sampled or any(run.differs or run.wrong_string for run in ran)

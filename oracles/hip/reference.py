@@ -45,10 +45,10 @@ def judge(ran: Ran, opinions: Sequence[Outputs], *, generated: bool) -> Symptom 
         )
 
     if detail := difference(launch, outputs, undefined):
-        cir_is_right = spoken and not against_reference("cir")
-        return miscompile("classic" if cir_is_right else "cir", "run", detail)
+        is_right = spoken and not against_reference(ran.tested)
+        return miscompile("classic" if is_right else ran.tested, "run", detail)
     if ran.wrong_string:
-        return miscompile("cir", "run", ran.wrong_string)
+        return miscompile(ran.tested, "run", ran.wrong_string)
     # A user's file may hold undefined behaviour that no sanitizer sees, and a GPU filters in its
     # own way, so only here does the reference's word stand against both binaries.
     if spoken and generated and not ran.on_gpu and (detail := against_reference("classic")):

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 from ...corpus.launch import Launch, Outputs
 from ...devices.device import Device
 from ...devices.emulator import DEFAULT_BUDGET, Emulator
 from ...lowering.code_object import CodeObject
-from ...lowering.hip import SIDES, Side
 from ..outputs import difference
 
 PATIENCE = 20
@@ -21,6 +21,11 @@ class Ran:
     on_gpu: bool
     wrong_string: str = ""
     """Where the two outputs point at different texts, which their bits do not show."""
+
+    @property
+    def tested(self) -> str:
+        """The side that is held against classic."""
+        return next(reversed(self.outputs))
 
     @property
     def differs(self) -> bool:
@@ -45,6 +50,7 @@ class Runner:
         self.gpu = gpu
         self._emulator = Emulator()
         self._patient = Emulator(budget=PATIENCE * DEFAULT_BUDGET)
+        self._outputs = WeakKeyDictionary[CodeObject, dict[Launch, Outputs]]()
 
     @property
     def name(self) -> str:
@@ -58,7 +64,7 @@ class Runner:
         device = self.gpu if self.gpu and ran.on_gpu else self._patient
         return device.run(code, ran.launch, code.kernels[ran.launch.kernel])
 
-    def run(self, codes: Mapping[Side, CodeObject], launch: Launch, *, valid: bool) -> Ran | NotRun:
+    def run(self, codes: Mapping[str, CodeObject], launch: Launch, *, valid: bool) -> Ran | NotRun:
         """Unless the inputs are known to be `valid`, classic failing on them drops them."""
         target = codes["classic"].target
         layout = codes["classic"].kernels[launch.kernel]
@@ -74,9 +80,13 @@ class Runner:
         ):
             return _DROPPED
         outputs: dict[str, Outputs] = {}
-        for side in SIDES:
-            result = device.run(codes[side], launch, layout)
-            expected_to_end = valid or side == "cir"
+        for side in codes:
+            # Several paths are held against one classic binary.
+            earlier = self._outputs.setdefault(codes[side], {})
+            result = earlier[launch] = earlier.get(launch) or device.run(
+                codes[side], launch, layout
+            )
+            expected_to_end = valid or side != "classic"
             if result.status == "endless" and expected_to_end and not gpu:
                 result = self._patient.run(codes[side], launch, layout)
             if result.status == "unsupported":
@@ -84,11 +94,11 @@ class Runner:
             if result.status != "ok" and not expected_to_end:
                 return _DROPPED
             outputs[side] = result
-        if outputs["classic"].status != "ok" and outputs["cir"].status != "ok":
+        if all(each.status != "ok" for each in outputs.values()):
             return NotRun(f"both binaries fail: {outputs['classic'].status}", input_dropped=True)
         ran = Ran(launch, outputs, on_gpu=bool(gpu))
         if gpu and ran.differs:
-            for side in SIDES:
+            for side in codes:
                 again = gpu.run(codes[side], launch, layout)
                 if difference(launch, {"first": outputs[side], "again": again}):
                     return NotRun("a binary does not repeat itself on the GPU")

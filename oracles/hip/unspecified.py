@@ -1,6 +1,6 @@
 """Which bits of the outputs are the compiler's to choose: padding, and what addresses decide.
 
-They are those that change among classic's variants, so nothing that CIR does can excuse itself.
+They are those that change among classic's variants, so no other path can excuse itself.
 """
 
 from collections.abc import Mapping, Sequence
@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from ...corpus.launch import Outputs
 from ...devices.emulator.memory import IMAGE, PRIVATE, SHARED
 from ...lowering.code_object import CodeObject
-from ...lowering.hip import Side
 from ...lowering.variants import Variants
 from .reference import whole_words
 from .run import Ran, Runner
@@ -31,8 +30,8 @@ class Unspecified:
     wrong_string: str = ""
 
     def settle(self, ran: Ran) -> Ran:
-        """The run, with classic's choices in place of CIR's."""
-        outputs = ran.outputs | {"cir": self._blend(ran.outputs["cir"], self.masks)}
+        """The run, with classic's choices in place of the other side's."""
+        outputs = ran.outputs | {ran.tested: self._blend(ran.outputs[ran.tested], self.masks)}
         return replace(ran, outputs=outputs, wrong_string=self.wrong_string)
 
     def settle_opinion(self, opinion: Outputs) -> Outputs:
@@ -53,10 +52,10 @@ class Unspecified:
 
 
 def find_unspecified(
-    runner: Runner, variants: Variants, codes: Mapping[Side, CodeObject], ran: Ran
+    runner: Runner, variants: Variants, codes: Mapping[str, CodeObject], ran: Ran
 ) -> Unspecified:
-    classic, cir = ran.outputs["classic"], ran.outputs["cir"]
-    if classic.status != "ok" or cir.status != "ok":
+    classic, tested = ran.outputs["classic"], ran.outputs[ran.tested]
+    if classic.status != "ok" or tested.status != "ok":
         return Unspecified(classic)
     # Two binaries can have other texts at one address.
     suspects = [
@@ -64,7 +63,8 @@ def find_unspecified(
         for buffer, data in enumerate(classic.buffers)
         for offset in _pointers(data, IMAGE)
         if (text := _text(codes["classic"], data, offset, variables=False)) is not None
-        and (other := _text(codes["cir"], cir.buffers[buffer], offset, variables=True)) != text
+        and (other := _text(codes[ran.tested], tested.buffers[buffer], offset, variables=True))
+        != text
     ]
     if not suspects and not ran.differs:
         return Unspecified(classic)
@@ -89,7 +89,7 @@ def find_unspecified(
         texts = [_text(code, each.buffers[buffer], offset, False) for code, each in moved.items()]
         if set(texts) == {text} and masks[buffer][offset]:
             found = "no constant" if other is None else repr(other[:40])[1:]
-            detail = f"classic points at {repr(text[:40])[1:]}, and cir at {found}"
+            detail = f"classic points at {repr(text[:40])[1:]}, and {ran.tested} at {found}"
             return Unspecified(classic, masks, f"buffer {buffer}, word {offset // 4}: {detail}")
     return Unspecified(classic, masks)
 

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from ...lowering.targets import target_of
+
 _WAVE64 = "-mwavefrontsize64"
 ROTATION: tuple[tuple[str, ...], ...] = (
     ("-O2",),
@@ -30,7 +32,7 @@ class Options(NamedTuple):
 
     @property
     def wave_size(self) -> int:
-        return 64 if _WAVE64 in self.flags or self.target.startswith("gfx9") else 32
+        return 64 if _WAVE64 in self.flags else target_of(self.target).wave_size
 
 
 def options_of(block: int, targets: tuple[str, ...]) -> Options:

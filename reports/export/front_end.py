@@ -12,7 +12,7 @@ from ...corpus.case import Case
 from ...corpus.errors import LowerdiffError
 from ...lowering.clang import Clang
 from ...lowering.confinement import confine
-from ...lowering.hip import HipPath
+from ...lowering.hip import BITWISE_FLAGS, CLASSIC, HipPath
 from ...lowering.process import run_tool, scratch
 
 View = Literal["LLVM", "OPT", "ASM"]
@@ -36,11 +36,12 @@ class FrontEnd:
     @cached_property
     def source_flags(self) -> list[str]:
         """For `%clang_cc1`, but for the path and the output."""
-        others = tuple(flag for flag in self._case.flags if not flag.startswith("-O"))
-        plain = self._expansion(()) if others else []
-        own = [each for each in self._expansion(others) if each not in plain] if others else []
-        bitwise = ["-ffp-contract=off", "-relaxed-aliasing"]
-        language = ["-x", "hip", "-fcuda-is-device", *self._level, *bitwise]
+        others = [flag for flag in self._case.flags if not flag.startswith("-O")]
+        step = HipPath(CLASSIC, self.clang, self._case.target, (*self._level, *others)).steps()[0]
+        # Only what the case and the comparison add to the driver's own options.
+        plain = self._expansion([x for x in step.arguments if x not in (*others, *BITWISE_FLAGS)])
+        own = [each for each in self._expansion(step.arguments) if each not in plain]
+        language = ["-x", "hip", "-fcuda-is-device", *self._level]
         return [*self._machine, *language, *(word for option in own for word in option)]
 
     def view_flags(self, view: View) -> list[str]:
@@ -61,8 +62,7 @@ class FrontEnd:
 
     def _expansion(self, flags: Sequence[str]) -> list[list[str]]:
         """The options that the driver would give its front end, each with its values."""
-        path = HipPath("classic", self.clang, self._case.target, (*self._level, *flags))
-        done = run_tool([self.clang.path, "-###", *path.driver_flags(), "-S", "/dev/null"])
+        done = run_tool([self.clang.path, "-###", *flags, "/dev/null"])
         line = next((line for line in done.stderr.splitlines() if '"-cc1"' in line), None)
         if not done.ok or line is None:
             raise LowerdiffError(f"{self.clang.path} does not take the flags {shlex.join(flags)}")

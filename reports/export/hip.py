@@ -8,7 +8,7 @@ from pathlib import Path
 from ...corpus.finding import Finding
 from ...lowering.clang import find_clang
 from ...lowering.confinement import confine
-from ...lowering.hip import SIDES, HipPath, qualifier_macros
+from ...lowering.hip import CLASSIC, pair, qualifier_macros
 from ...lowering.process import run_tool, scratch, time_limit
 from ..text import one_line
 from . import host_program
@@ -38,13 +38,10 @@ def repro(finding: Finding, tools: Tools) -> Repro:
     pin = None if finding.symptom.oracle == "compile" else find_pin(finding, front_end)
     test = LitTest(finding, source, front_end, pin)
     # The side at fault comes last, since the script stops at the first command that fails.
-    sides = sorted(SIDES, key=lambda side: side == finding.symptom.side)
+    paths = pair(finding.symptom.path, {CLASSIC: clang}, case.target, case.flags)
+    paths = sorted(paths, key=lambda path: path.side == finding.symptom.side)
     steps = 1 if case.depth == "ir" or finding.symptom.oracle == "ir" else None
-    commands = [
-        line
-        for side in sides
-        for line in HipPath(side, clang, case.target, case.flags).commands(source)[:steps]
-    ]
+    commands = [line for path in paths for line in path.commands(source)[:steps]]
     checks = [_for_shell(step) for group in test.steps for step in group]
     host = host_program.render(finding, clang)
     files = {

@@ -89,7 +89,7 @@ class LitTest:
             if pin and pin.view != "LLVM":
                 view = self._cc1(self._front_end.view_flags(pin.view), f"{output} -o %t.out")
                 steps += [view, _file_check(pin.view, "%t.out")]
-            elif symptom.oracle == "compile" and symptom.stage == "code":
+            elif symptom.oracle == "compile" and symptom.goal == "code":
                 steps.append(self._cc1(self._front_end.view_flags("ASM"), f"{output} -o %t.s"))
             self.steps.append(steps)
 

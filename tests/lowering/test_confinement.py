@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from lowerdiff.corpus.case import Case
 from lowerdiff.devices.host import HostReference
 from lowerdiff.fuzz.families.hip.user_files import read_cases
-from lowerdiff.lowering.hip import SIDES, HipPath
+from lowerdiff.lowering.hip import HipPath
 from lowerdiff.lowering.process import Finished
 from lowerdiff.reports.export import export
 from lowerdiff.reports.export.front_end import FrontEnd
@@ -44,7 +44,7 @@ def test_a_source_finds_no_local_file(clang, local, source):
     source, flag = source.replace("FILE", str(local)), f'-DBY_FLAG="{local}"'
     assert path_of(clang, flag).preprocess(source, confined=False).ok
     assert "not found" in path_of(clang, flag).preprocess(source).stderr
-    for side in SIDES:
+    for side in ("classic", "cir"):
         assert "not found" in path_of(clang, flag, side=side).front_end(source).stderr
 
 

@@ -13,7 +13,9 @@ SOURCE = 'extern "C" __global__ void kernel(float *out) { *out = 1; }\n'
 
 
 def finding(name="a", kind="crash", *, source=SOURCE, reduced=False, title=None, detail="boom"):
-    symptom = Symptom(kind=kind, side="cir", oracle="compile", signature=name, detail=detail)
+    symptom = Symptom(
+        kind=kind, side="cir", path="cir", oracle="compile", signature=name, detail=detail
+    )
     cause = Cause(title or f"CIR: {name}", name)
     return Finding(
         id=finding_id("hip", symptom, cause),
@@ -37,7 +39,13 @@ def miscompile(name="m", lanes=32):
     )
     outputs = {"classic": Outputs("ok", buffers=(good,)), "cir": Outputs("ok", buffers=(bad,))}
     symptom = Symptom(
-        kind="miscompile", side="cir", oracle="run", signature=name, launch=launch, outputs=outputs
+        kind="miscompile",
+        side="cir",
+        path="cir",
+        oracle="run",
+        signature=name,
+        launch=launch,
+        outputs=outputs,
     )
     cause = Cause(f"CIR: {name}", name)
     ir = "define void @kernel(ptr %out) {{\n  %x = {} float 1.0, 2.0\n  ret void\n}}\n"

@@ -13,7 +13,7 @@ from ....corpus.verdict import Symptom, Verdict
 from ....devices.hip import open_gpu
 from ....devices.host import HostReference
 from ....lowering.clang import find_clang, open_clang
-from ....lowering.flags import check_target
+from ....lowering.targets import check_target
 from ....oracles.hip.examination import Examination, Rig
 from ....oracles.hip.run import Runner
 from ....programs.shrinker import Shrinker

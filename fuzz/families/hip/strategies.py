@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from ....corpus.errors import LowerdiffError
 from ....corpus.settings import DEFAULT_TARGET
 from ....lowering.catalog import BUILTINS, PREFIX, Builtin
-from ....lowering.flags import check_target
+from ....lowering.targets import check_target
 from ....programs.choices import Choices, SeededChoices
 from ....programs.cxx.cases import limits_for, to_case, to_program
 from ....programs.cxx.grammar.features import FEATURES

@@ -8,8 +8,9 @@ from ....corpus.case import Case
 from ....corpus.files import storable
 from ....lowering import lit
 from ....lowering.clang import Clang
-from ....lowering.flags import check_target, joined, names_includes
+from ....lowering.flags import joined, names_includes
 from ....lowering.hip import HipPath
+from ....lowering.targets import check_target
 
 DEFAULT_LEVEL = "-O2"
 

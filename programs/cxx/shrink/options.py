@@ -27,6 +27,6 @@ def _unrun(symptom: Symptom) -> dict[str, object]:
     if symptom.kind == "miscompile":
         return {}
     return {
-        "depth": "code" if symptom.oracle == "abi" or symptom.stage == "code" else "ir",
+        "depth": "code" if symptom.oracle == "abi" or symptom.goal == "code" else "ir",
         "lanes": 1,
     }

@@ -37,7 +37,7 @@ _STAND_IN_NUMBERS = 1 << 20
 
 def needs_values(symptom: Symptom) -> bool:
     """A front end fails on a construct whatever its operands hold, and wherever its value goes."""
-    return (symptom.oracle, symptom.stage) != ("compile", "ir")
+    return (symptom.oracle, symptom.goal) != ("compile", "ir")
 
 
 @lru_cache(maxsize=512)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lowerdiff.lowering.hip import SIDES, HipPath
+from lowerdiff.lowering.hip import HipPath
 from lowerdiff.lowering.process import run_tool
 from lowerdiff.oracles.ir import compare
 
@@ -171,7 +171,7 @@ def test_a_helper_that_one_path_calls_may_promise_nothing_new():
 
 def test_fences_on_other_address_spaces_are_not_equal(clang):
     source = '__device__ void f() {{ __builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent", "{}"); }}'
-    classic, cir = (HipPath(side, clang, "gfx1100", ("-O2",)) for side in SIDES)
+    classic, cir = (HipPath(side, clang, "gfx1100", ("-O2",)) for side in ("classic", "cir"))
     ours = classic.front_end(source.format("global"))
     answers = [compare(ours, cir.front_end(source.format(space))) for space in ("global", "local")]
     assert [each["_Z1fv"].answer for each in answers] == ["equal", "unproven"]

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lowerdiff.lowering.hip import SIDES, HipPath
+from lowerdiff.lowering.hip import HipPath
 from lowerdiff.lowering.process import run_tool
 from lowerdiff.oracles.ir import compare, promises
 
@@ -55,7 +55,7 @@ FUNCTION void loops(int *out, int n) {
 
 
 def lowered(clang, source, *flags):
-    return [HipPath(side, clang, "gfx1100", flags).front_end(source) for side in SIDES]
+    return [HipPath(side, clang, "gfx1100", flags).front_end(source) for side in ("classic", "cir")]
 
 
 @pytest.fixture(scope="module")

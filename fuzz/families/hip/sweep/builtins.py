@@ -12,9 +12,8 @@ from msgspec import structs
 
 from .....corpus.case import Case, Depth
 from .....corpus.finding import Finding
-from .....corpus.verdict import Stage, Symptom, Tally, Verdict
+from .....corpus.verdict import Milestone, Symptom, Tally, Verdict
 from .....lowering.catalog import Builtin
-from .....lowering.hip import SIDES, Side
 from .....oracles.hip.examination import Examination
 from .....oracles.ir.arguments import TracedCall, trace_calls
 from ....jobs.check import Checked
@@ -36,14 +35,14 @@ if TYPE_CHECKING:
 class CatalogExamination(Examination):
     """Also holds each call to the catalog, which shows a fault that the two paths share."""
 
-    def _compare_ir(self, group: Sequence[int], irs: Mapping[Side, str]) -> None:
+    def _compare_ir(self, group: Sequence[int], irs: Mapping[str, str]) -> None:
         super()._compare_ir(group, irs)
         equal = {member for member in group if "ir-equal" in self._verdicts[member].tally.stages}
         classic = self._departures(group, irs["classic"])
         cir = self._departures([member for member in group if member not in equal], irs["cir"])
         for member, detail in (cir | classic).items():
             sides = [
-                side for side, found in zip(SIDES, (classic, cir), strict=True) if member in found
+                side for side, found in zip(irs, (classic, cir), strict=True) if member in found
             ]
             symptoms = self._verdicts[member].symptoms
             symptom = Symptom(
@@ -52,6 +51,7 @@ class CatalogExamination(Examination):
                 oracle="ir",
                 signature="a builtin's intrinsic or operands are not those of the catalog",
                 detail=detail,
+                path="cir",
             )
             # The comparison says more of a fault in CIR, but takes classic to be right.
             symptoms.insert(0 if member in classic else len(symptoms), symptom)
@@ -154,7 +154,7 @@ class _Sweep:
         return unreduced_finding(self._family, case, symptom, verdict)
 
 
-def _taken(verdict: Verdict, stage: Stage) -> bool:
+def _taken(verdict: Verdict, stage: Milestone) -> bool:
     return stage in verdict.tally.stages and not verdict.symptoms
 
 

@@ -171,7 +171,9 @@ def _verdict(path: HipPath, case: Case, failed: Finished | None) -> Verdict:
         signature = "the verifier passes an illegal dmask, and the back end aborts"
         detail = f"{broken.signature}\n{detail}"
     verdict.symptoms.append(
-        Symptom(kind=kind, side="both", oracle="compile", signature=signature, detail=detail)
+        Symptom(
+            kind=kind, side="both", path="cir", oracle="compile", signature=signature, detail=detail
+        )
     )
     verdict.tally.decide({EVERY_PATH: Decision("differs", compiled=False)})
     return verdict

@@ -1,6 +1,7 @@
 """Draw the few types that one program is made of. Later ones are built from earlier ones."""
 
 from collections.abc import Callable
+from functools import partial
 from string import ascii_lowercase
 from typing import get_args
 
@@ -8,33 +9,17 @@ from msgspec import structs
 
 from ....corpus.launch import Dimension
 from ..tree import types
-from ..tree.layout import has_known_layout, is_dense, layout
+from ..tree.layout import is_dense, layout
 from ..tree.nodes import Declare, Read, Variable
-from ..tree.types import (
-    BOOL,
-    FLOAT,
-    FLOAT4,
-    INT,
-    UINT,
-    Array,
-    Enum,
-    Field,
-    Flavour,
-    Pointer,
-    Record,
-    Sampling,
-    Scalar,
-    Texture,
-    Type,
-    Vector,
-    scalar_of,
-)
+from ..tree.types import BOOL, FLOAT, INT, UINT, Array, Field, Pointer, Record, Scalar, Type, Vector
 from ..tree.values import simplest
 from .builder import RECORDS, Avoided, Builder
 
 TypeRule = Callable[[Builder], Type | None]
 _LARGEST = 96
 """In bytes. Large objects cost compile time and show nothing new."""
+_COMBINED = 0.35
+"""How often a record that is drawn for one feature has another too."""
 _SIMPLE: dict[str, TypeRule] = {}
 _COMPOUND: dict[str, TypeRule] = {}
 _STANDARD: dict[str, tuple[Scalar, ...]] = {
@@ -46,7 +31,7 @@ _STANDARD: dict[str, tuple[Scalar, ...]] = {
 
 
 def draw_types(builder: Builder) -> None:
-    builder.types = dict.fromkeys((INT, FLOAT, FLOAT4, builder.pick((UINT, BOOL, UINT))), "")
+    builder.types = dict.fromkeys((INT, FLOAT, types.FLOAT4, builder.pick((UINT, BOOL, UINT))), "")
     for rules, count in ((_SIMPLE, 4), (_COMPOUND, builder.choices.between(2, 4))):
         features = [feature for feature in rules if feature in builder.features]
         drawn = [builder.pick(features) for _ in range(count if features else 0)]
@@ -73,12 +58,8 @@ def _rule(table: dict[str, TypeRule], feature: str) -> Callable[[TypeRule], Type
     return lambda rule: table.setdefault(feature, rule)
 
 
-def _one_of(scalars: tuple[Scalar, ...]) -> TypeRule:
-    return lambda builder: builder.pick(scalars)
-
-
-_SIMPLE |= {feature: _one_of(scalars) for feature, scalars in _STANDARD.items()}
-_SIMPLE["int128"] = _one_of((types.INT128, types.UINT128))
+for _name, _scalars in (_STANDARD | {"int128": (types.INT128, types.UINT128)}).items():
+    _SIMPLE[_name] = lambda builder, scalars=_scalars: builder.pick(scalars)
 
 
 def _element(builder: Builder) -> Scalar:
@@ -101,14 +82,9 @@ def _member(builder: Builder, fits: Callable[[Type], bool] = lambda _: True) -> 
     return builder.pick(known[-3:] if builder.chance(0.6) else known)
 
 
-def _record(flavour: Flavour, members: list[Type], alignment: int = 0, first: int = 0) -> Record:
+def _fields(members: list[Type], first: int = 0) -> tuple[Field, ...]:
     named = zip(ascii_lowercase[first:], members, strict=False)
-    fields = (Field(name, type, default=index + 1) for index, (name, type) in enumerate(named))
-    return Record(flavour, tuple(fields), alignment)
-
-
-def _members(builder: Builder, fits: Callable[[Type], bool] = lambda _: True) -> list[Type]:
-    return [_member(builder, fits) for _ in range(builder.pick((2, 1, 2, 3, 3, 4)))]
+    return tuple(Field(name, type, default=index + 1) for index, (name, type) in enumerate(named))
 
 
 @_rule(_SIMPLE, "bit-precise-integers")
@@ -118,7 +94,7 @@ def _bit_precise(builder: Builder) -> Type:
 
 @_rule(_SIMPLE, "enums")
 def _enum(builder: Builder) -> Type:
-    return Enum(_integer(builder), builder.chance(0.5))
+    return types.Enum(_integer(builder), builder.chance(0.5))
 
 
 @_rule(_SIMPLE, "vectors")
@@ -141,8 +117,8 @@ def _bool_vector(builder: Builder) -> Type:
 @_rule(_SIMPLE, "stored-textures")
 def _texture(builder: Builder) -> Type:
     if builder.chance(0.25):
-        return Sampling()
-    return Texture(builder.pick(get_args(Dimension)), 4 * builder.chance(0.15))
+        return types.Sampling()
+    return types.Texture(builder.pick(get_args(Dimension)), 4 * builder.chance(0.15))
 
 
 @_rule(_COMPOUND, "arrays")
@@ -151,78 +127,94 @@ def _array(builder: Builder) -> Type:
     return Array(record or _member(builder), builder.pick((2, 1, 2, 3, 4, 2, 3, 12)))
 
 
-@_rule(_COMPOUND, "structs")
-def _struct(builder: Builder) -> Type:
-    first, *rest = _record("struct", _members(builder)).fields
-    if isinstance(first.type, Scalar) and builder.wants("volatile", 0.5):
-        first = structs.replace(first, volatile=True)
-    return Record("struct", (first, *rest))
-
-
-@_rule(_COMPOUND, "packed-structs")
-def _packed(builder: Builder) -> Type:
-    # Copying a record binds a reference to it, which must be aligned.
-    members = _members(builder, lambda type: not any(isinstance(t, Record) for t in type.within))
-    return _record("packed struct", members)
-
-
-@_rule(_COMPOUND, "aligned-structs")
-def _aligned(builder: Builder) -> Type:
-    members = _members(builder)
-    natural = max(layout(member).alignment for member in members)
-    return _record("over-aligned struct", members, max(2 * natural, builder.pick((8, 16, 32))))
-
-
 @_rule(_SIMPLE, "empty-structs")
 def _empty(_: Builder) -> Type:
-    return _record("struct", [])
+    return Record(())
 
 
-@_rule(_COMPOUND, "bit-fields")
-def _bit_fields(builder: Builder) -> Type:
-    packed = builder.wants("packed-structs", 0.6)
-    fields = []
-    for name in ascii_lowercase[: builder.choices.between(2, 4)]:
-        type = BOOL if builder.chance(0.1) else builder.some_type(("enum",)) or _integer(builder)
-        type = type if builder.chance(0.5) else _integer(builder)
-        bits = builder.choices.between(1, max(scalar_of(type).bits - 1, 1))
-        if builder.chance(0.8):
-            fields.append(Field(name, type, bits, volatile=builder.wants("volatile", 0.5)))
-        else:
-            fields.append(Field(name, _element(builder) if packed else _member(builder)))
-    return Record("packed bit-field struct" if packed else "bit-field struct", tuple(fields))
+def _record(feature: str, builder: Builder) -> Type | None:
+    def has(option: str) -> bool:
+        return option == feature or builder.wants(option, _COMBINED)
+
+    def fits(type: Type) -> bool:
+        return structs.replace(record, fields=(Field("", type),)).valid
+
+    record = Record((), _specials(builder) if has("classes") else (), has("packed-structs"))
+    bases = _bases(builder) if has("inheritance") else ()
+    count = builder.pick((2, 1, 1, 2, 0) if bases else (2, 1, 2, 3, 3, 4))
+    inherited = sum(len(base.type.parts) for base in bases)
+    own = _fields([_member(builder, fits) for _ in range(count)], inherited)
+    if has("bit-fields"):
+        own = tuple(_bit_field(builder, each) if builder.chance(0.8) else each for each in own)
+    own = tuple(_qualified(builder, each, packed=record.packed) for each in own)
+    record = structs.replace(record, fields=bases + own)
+    record = _aligned(builder, record) if has("aligned-structs") else record
+    return record if record.valid else None
 
 
-@_rule(_COMPOUND, "inheritance")
-def _derived(builder: Builder) -> Type:
-    base = builder.some_type(("struct", "class"))
-    if not isinstance(base, Record) or base.flavour == "derived struct":
-        base = _record("struct", _members(builder))
-    own = _record("struct", _members(builder)[:2], first=len(base.fields))
-    return Record("derived struct", (Field("base", base), *own.fields))
+for _name in (
+    "structs",
+    "packed-structs",
+    "aligned-structs",
+    "bit-fields",
+    "inheritance",
+    "classes",
+):
+    _COMPOUND[_name] = partial(_record, _name)
+
+
+def _specials(builder: Builder) -> tuple[types.Special, ...]:
+    every = get_args(types.Special)
+    drawn = {builder.pick(every), *(each for each in every if builder.chance(0.2))}
+    drawn |= {"constructor"} if "copy constructor" in drawn else set()
+    return tuple(each for each in every if each in drawn)
+
+
+def _bases(builder: Builder) -> tuple[Field, ...]:
+    bases: list[Type] = []
+    for _ in range(builder.pick((1, 1, 2))):
+        base = builder.some_type(("struct", "class"))
+        if not base or base in bases:
+            members = [_member(builder) for _ in range(builder.pick((2, 1, 2, 3, 0)))]
+            base = Record(_fields(members, sum(len(each.parts) for each in bases)))
+        bases.append(base)
+    return tuple(Field(f"base{at or ''}", base, base=True) for at, base in enumerate(bases))
+
+
+def _bit_field(builder: Builder, field: Field) -> Field:
+    type = BOOL if builder.chance(0.1) else builder.some_type(("enum",)) or _integer(builder)
+    type = type if builder.chance(0.5) else _integer(builder)
+    bits = builder.choices.between(1, max(types.scalar_of(type).bits - 1, 1))
+    return Field(field.name, type, bits)
+
+
+def _qualified(builder: Builder, field: Field, *, packed: bool) -> Field:
+    if (field.bits or isinstance(field.type, Scalar)) and builder.wants("volatile", 0.3):
+        return structs.replace(field, volatile=True)
+    referable = isinstance(field.type, Scalar | Vector) and not (packed or field.bits)
+    return structs.replace(field, accessor=referable and builder.wants("methods", 0.4))
+
+
+def _aligned(builder: Builder, record: Record) -> Record:
+    natural = max((layout(part).alignment for part in record.parts), default=1)
+    return structs.replace(record, alignment=max(2 * natural, builder.pick((8, 16, 32))))
 
 
 @_rule(_COMPOUND, "unions")
 def _union(builder: Builder) -> Type:
     def member() -> Type:
         if builder.chance(0.5):
-            return _member(builder, lambda type: type.trivial and has_known_layout(type))
+            return _member(builder, lambda type: type.trivial)
         if builder.chance(0.5):
             return Array(_integer(builder), builder.pick((2, 4)))
         first = BOOL if builder.chance(0.3) else _element(builder)
-        return _record("struct", [first, _element(builder)])
+        return Record(_fields([first, _element(builder)]))
 
     members = [member() for _ in range(builder.pick((2, 2, 3)))]
     if builder.chance(0.6):  # the others can be read only where this covers them with integers
         members.sort(key=lambda type: (not is_dense(type), -layout(type).size))
-    return Record("union", _record("union", members).fields, rotation=builder.below(len(members)))
-
-
-@_rule(_COMPOUND, "classes")
-def _class(builder: Builder) -> Type:
-    flavours: list[Flavour] = [each for each in get_args(Flavour) if Record(each, ()).runs_code]
-    members = _members(builder, lambda type: not isinstance(type, Array))
-    return _record(builder.pick(flavours), members)
+    union = Record(_fields(members), union=True, rotation=builder.below(len(members)))
+    return _aligned(builder, union) if builder.wants("aligned-structs", _COMBINED) else union
 
 
 @_rule(_COMPOUND, "pointers")

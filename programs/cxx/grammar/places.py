@@ -30,7 +30,7 @@ def _fields(record: Record, use: Use, wanted: Type | None = None) -> tuple[Field
     if use == "address":
         plain = (field for field in record.initialised if not (field.bits or field.volatile))
         return () if record.packed else tuple(plain)
-    if record.flavour != "union" or use != "read" or not isinstance(wanted, Scalar | Vector):
+    if not record.union or use != "read" or not isinstance(wanted, Scalar | Vector):
         return record.initialised
     live, *others = record.fields
     covered = layout(live.type).size if is_dense(live.type) else 0
@@ -73,7 +73,7 @@ def descend(builder: Builder, place: Place, wanted: Type, use: Use, depth: int) 
                 each for each in _fields(type, use, wanted) if reaches(each.type, wanted, use)
             ]
             field = builder.pick(fields)
-            pointable = field in _fields(type, "address") and field.name != "base"
+            pointable = field in _fields(type, "address") and not field.base
             place = Member(
                 field.type, place, field.name, pointable and builder.wants("member-pointers", 0.3)
             )

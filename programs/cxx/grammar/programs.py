@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ...choices import Choices
 from ..tree.nodes import TRACE, Block, Body, Evaluate, Output, Read, Statement
-from ..tree.types import FLOAT, INT, UINT, Record
+from ..tree.types import FLOAT, INT, UINT
 from .blocks import outputs, room
 from .builder import Builder, Limits
 from .features import FEATURES
@@ -45,7 +45,7 @@ def draft_kernel(palette: Choices, choices: Choices, limits: Limits) -> Draft:
     builder = Builder(choices, limits, chooser.features)
     builder.types, builder.insisted = chooser.types, chooser.insisted
     builder.fuel = choices.between(*_STATEMENTS)
-    classes = sum(isinstance(type, Record) and type.runs_code for type in builder.types)
+    classes = sum(type.sort == "class" for type in builder.types)
     builder.fuel -= min(classes, 2) * _CLASS_STATEMENTS
     images = choices.between(2, 3)
     body: list[Statement] = []

@@ -3,7 +3,7 @@
 import math
 
 from .. import inputs as resources
-from ..tree.layout import has_known_layout, is_plain_number
+from ..tree.layout import is_plain_number
 from ..tree.nodes import (
     Address,
     Construct,
@@ -23,7 +23,6 @@ from ..tree.types import (
     Array,
     Enum,
     Pointer,
-    Record,
     Sampling,
     Scalar,
     Texture,
@@ -123,11 +122,9 @@ def can_hold(storage: Storage, type: Type) -> bool:
     if not type.trivial or not all(_can_start_as(held, passed=passed) for held in type.within):
         return False
     if passed:
-        whole = not isinstance(type, Array) and type.kind != "empty struct"
-        return whole and has_known_layout(type)
+        return not isinstance(type, Array) and type.kind != "empty struct"
     if storage == "constexpr":
-        records = [held for held in type.within if isinstance(held, Record)]
-        return not any(field.volatile for record in records for field in record.fields)
+        return not any(field.volatile for record in type.records for field in record.fields)
     if storage in ("global", "shared") and isinstance(type, Array):
         # Each element is set by a statement of its own.
         return type.length <= 4 and not isinstance(type.element, Array)

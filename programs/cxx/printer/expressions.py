@@ -7,7 +7,6 @@ from ..tree import nodes
 from ..tree.nodes import Construct, Convert, Expression, Literal, Member, Place, Temporary, Variable
 from ..tree.types import (
     BOOL,
-    CONSTRUCTED,
     INT,
     VOID,
     Array,
@@ -50,11 +49,11 @@ def initialiser(unit: Unit, value: Expression) -> str:
 
 def _braces(unit: Unit, value: Construct) -> str:
     type, items = value.type, value.items
-    constructed = isinstance(type, Record) and type.flavour in CONSTRUCTED
+    constructed = isinstance(type, Record) and "constructor" in type.specials
     if not type.zeroable or (items and (constructed or isinstance(type, Vector))):
         items = all_items(value)
     texts = [_item(unit, item, named=constructed) for item in items]
-    if isinstance(type, Record) and type.flavour == "union" and type.fields:
+    if isinstance(type, Record) and type.union and type.fields:
         return f"{{.{type.fields[0].name} = {texts[0] if texts else '{}'}}}"
     return f"{{{', '.join(texts)}}}"
 

@@ -6,7 +6,7 @@ from ..tree.types import Array, Pointer, Record, Sampling, Texture, Vector
 from ..tree.values import all_items, simplest
 from . import guards
 from .expressions import converted, initialiser
-from .types import base_of, short_name, spell
+from .types import short_name, spell
 from .unit import Frame, Loose, Prefixed, Unit, postfixable, prints, tight
 
 _KEYWORDS = {"device": "__device__", "constant": "__constant__", "constexpr": "constexpr"}
@@ -17,7 +17,9 @@ def declaration(unit: Unit, variable: Variable, name: str, value: Expression) ->
     inner = variable.type
     while isinstance(inner, Array):
         inner = inner.element
-    self_made = isinstance(inner, Record) and inner.runs_code and "destructor" not in inner.flavour
+    self_made = isinstance(inner, Record) and (
+        "constructor" in inner.specials or (inner.specials and inner.defaulted == inner.fields)
+    )
     if self_made and inner.zeroable and isinstance(value, Construct) and not value.items:
         return f"{head};"
     return f"{head} = {initialiser(unit, value)};"
@@ -102,29 +104,24 @@ def _temporary(unit: Unit, place: Temporary) -> str:
     return unit.text(place.value)
 
 
-def _is_base_class(place: nodes.Place) -> bool:
-    if not (isinstance(place, nodes.Member) and isinstance(place.base.type, Record)):
-        return False
-    inherited = base_of(place.base.type)
-    return inherited is not None and inherited.name == place.name
-
-
 @prints(nodes.Member)
 def _member(unit: Unit, member: nodes.Member) -> str:
-    whole = member.base
-    if _is_base_class(member):
+    whole, name = member.base, member.name
+    if member.field.base:
         while isinstance(whole, nodes.Part):
             whole = whole.base
         reference = spell(unit, member.type, "&", "const" * isinstance(whole, Temporary))
         return Prefixed(f"({reference}){tight(unit.text(member.base))}")
-    base = unit.text(
-        whole.base if isinstance(whole, nodes.Part) and _is_base_class(whole) else whole
-    )
-    if member.by_pointer and not _is_base_class(whole):
-        return Loose(f"{tight(base)}.*&{spell(unit, whole.type)}::{member.name}")
+    if isinstance(whole, nodes.Member) and isinstance(derived := whole.base.type, Record):
+        names = [field.name for each in (derived, *derived.ancestors) for field in each.fields]
+        whole = whole.base if whole.field.base and names.count(name) == 1 else whole
+    base = unit.text(whole)
+    if member.by_pointer and whole == member.base:
+        return Loose(f"{tight(base)}.*&{spell(unit, whole.type)}::{name}")
+    name = f"get_{name}()" if member.field.accessor else name
     if base.startswith("*") and base[1:].isidentifier():
-        return f"{base[1:]}->{member.name}"
-    return f"{postfixable(base)}.{member.name}"
+        return f"{base[1:]}->{name}"
+    return f"{postfixable(base)}.{name}"
 
 
 @prints(nodes.Element)

@@ -1,20 +1,11 @@
 """Spell types, and declare each the first time that it is spelled."""
 
+from collections.abc import Iterator
+from itertools import product
+
+from ..tree import types
 from ..tree.nodes import TRACE, Literal
-from ..tree.types import (
-    CONSTRUCTED,
-    INT4,
-    Array,
-    Enum,
-    Field,
-    Pointer,
-    Record,
-    Sampling,
-    Scalar,
-    Texture,
-    Type,
-    Vector,
-)
+from ..tree.types import Array, Field, Pointer, Record, Scalar, Type, Vector
 from .unit import Unit
 
 ENUMERATORS = {0: "Off", 1: "On", 5: "Auto"}
@@ -63,80 +54,72 @@ def _declare(unit: Unit, type: Type) -> str:
         name = short_name(type)
         attribute = f"__attribute__((ext_vector_type({type.length})))"
         return unit.declare(name, f"typedef {type.element.name} {name} {attribute};")
-    if isinstance(type, Enum):
+    if isinstance(type, types.Enum):
         enumerators = ", ".join(f"@{name} = {value}" for value, name in ENUMERATORS.items())
         head = f"enum {'class ' if type.scoped else ''}@ : {type.base.name}"
         return unit.declare("E", f"{head} {{ {enumerators} }};")
     if isinstance(type, Record):
-        return unit.declare("U" if type.flavour == "union" else "S", _record(unit, type))
-    if isinstance(type, Sampling):
-        return spell(unit, INT4)
-    return "__amdgpu_texture_t" if isinstance(type, Texture) else "void"
+        # Each gets a name of its own, even if another reads the same: the layout depends on it.
+        text, name = _record(unit, type), unit.fresh("U" if type.union else "S")
+        return unit.declare(name, text.replace("@", name))
+    if isinstance(type, types.Sampling):
+        return spell(unit, types.INT4)
+    return "__amdgpu_texture_t" if isinstance(type, types.Texture) else "void"
 
 
 def _record(unit: Unit, record: Record) -> str:
-    fields, head = record.fields, "struct @"
-    if record.flavour == "union":
-        others = fields[1:]
-        fields, head = (
-            (*others[: record.rotation], *fields[:1], *others[record.rotation :]),
-            "union @",
-        )
-    elif record.packed:
-        head = "struct __attribute__((packed)) @"
-    elif record.alignment:
-        head = f"struct alignas({record.alignment}) @"
-    elif base := base_of(record):
-        fields, head = fields[1:], f"struct @ : {spell(unit, base.type)}"
+    fields = [field for field in record.fields if not field.base]
+    if record.rotation:
+        fields.insert(record.rotation, fields.pop(0))
+    head = "union" if record.union else "struct"
+    head += f" alignas({record.alignment})" * bool(record.alignment)
+    head += " __attribute__((packed))" * record.packed + " @"
+    if bases := [spell(unit, field.type) for field in record.fields if field.base]:
+        head += f" : {', '.join(bases)}"
     members = " ".join(_field(unit, record, field) for field in fields)
-    if methods := _methods(unit, record):
+    if methods := [*_special_members(unit, record), *_accessors(unit, record)]:
         return "\n  ".join([f"{head} {{", members, *methods]) + "\n};"
     return f"{head} {{ {members} }};" if members else f"{head} {{}};"
 
 
-def base_of(record: Record) -> Field | None:
-    derived = record.flavour == "derived struct" and record.fields
-    return record.fields[0] if derived and isinstance(record.fields[0].type, Record) else None
-
-
 def _field(unit: Unit, record: Record, field: Field) -> str:
     text = spell(unit, field.type, field.name, "volatile" * field.volatile)
-    if field.bits:
-        return f"{text} : {field.bits};"
-    if record.flavour == "struct with default initialisers" and field.type.zeroable:
+    if field in record.defaulted:
         return f"{text} = {_default(unit, field) or '{}'};"
-    return f"{text};"
+    return f"{text} : {field.bits};" if field.bits else f"{text};"
 
 
 def _default(unit: Unit, field: Field) -> str:
     return unit.text(Literal(field.type, field.default)) if isinstance(field.type, Scalar) else ""
 
 
-def _methods(unit: Unit, record: Record) -> list[str]:
-    def method(head: str, initialisers: list[str], weight: int) -> str:
-        start = f" : {', '.join(initialisers)}" if initialisers else ""
-        seen = [f"(unsigned){f.name}" for f in record.fields if f.type.sort == "integer"]
-        effect = f"{_trace(unit)} += {' ^ '.join([f'{weight}u', *seen[:1]])};"
-        return f"__device__ {head}{start} {{ {effect} }}"
+def _accessors(unit: Unit, record: Record) -> Iterator[str]:
+    for field, const in product(record.fields, ("", " const")):
+        if field.accessor:
+            head = spell(unit, field.type, f"&get_{field.name}(){const}", const)
+            yield f"__device__ {head} {{ return {field.name}; }}"
+
+
+def _special_members(unit: Unit, record: Record) -> Iterator[str]:
+    """Each adds to the trace. It takes no extra parameters, so it finds its own lane."""
+
+    def method(head: str, weight: int, values: dict[Field, str], rest: str = "") -> str:
+        starts = [f"{spell(unit, f.type) if f.base else f.name}({values[f]})" for f in values]
+        seen = [f"(unsigned){f.name}" for f in fields if f.type.sort == "integer"]
+        trace = unit.text(TRACE).replace("lane", "__builtin_amdgcn_workitem_id_x()")
+        body = f"{trace} += {' ^ '.join([f'{weight}u', *seen[:1]])}; {rest}"
+        return f"__device__ {head}{' : ' * bool(starts)}{', '.join(starts)} {{ {body}}}"
 
     fields = record.fields
-    if record.flavour == "class with a destructor":
-        return [method("~@()", [], 0x10000)]
-    if record.flavour not in CONSTRUCTED:
-        return []
-    methods = [method("@()", [f"{f.name}({_default(unit, f)})" for f in fields], 1)]
-    if fields:
-        parameters = ", ".join(spell(unit, f.type, f.name) for f in fields)
-        methods.append(method(f"@({parameters})", [f"{f.name}({f.name})" for f in fields], 0x10))
-    if record.flavour == "class with a copy constructor":
-        copies = [f"{f.name}(other.{f.name})" for f in fields]
-        methods.append(method("@(const @ &other)", copies, 0x100))
-        steps = "".join(f"{f.name} = other.{f.name}; " for f in fields)
-        assignment = method("@ &operator=(const @ &other)", [], 0x1000)
-        methods.append(assignment.removesuffix("}") + f"{steps}return *this; }}")
-    return methods
-
-
-def _trace(unit: Unit) -> str:
-    """A method takes no extra parameters, so it finds its own lane."""
-    return unit.text(TRACE).replace("lane", "__builtin_amdgcn_workitem_id_x()")
+    if "constructor" in record.specials:
+        yield method("@()", 1, {f: _default(unit, f) for f in fields if f not in record.defaulted})
+        if parameters := ", ".join(spell(unit, f.type, f.name) for f in fields):
+            yield method(f"@({parameters})", 0x10, {f: f.name for f in fields})
+    if "copy constructor" in record.specials:
+        copies = {f: "other" if f.base else f"other.{f.name}" for f in fields}
+        yield method("@(const @ &other)", 0x100, copies)
+        targets = {f: f"({spell(unit, f.type, '&')})*this" if f.base else f.name for f in fields}
+        steps = "".join(f"{targets[f]} = {copies[f]}; " for f in fields)
+        yield method("@ &operator=(const @ &other)", 0x1000, {}, f"{steps}return *this; ")
+    if "destructor" in record.specials:
+        yield method("~@()", 0x10000, {})

@@ -1,7 +1,7 @@
 """Change types throughout a program, and mend each node that the change touches.
 
 The printer's guards go by the nodes' types, so each must stay the one that C++ gives. Where no such
-program exists, the change is a *misfit*.
+program exists, the change is given up.
 """
 
 import math
@@ -13,34 +13,21 @@ from msgspec import structs
 
 from ...trees import map_children
 from ..grammar.operators import mask_of
-from ..tree import nodes
+from ..tree import nodes, types
 from ..tree.layout import is_dense, is_plain_number, layout
 from ..tree.nodes import COMPARISONS, TRACE, Construct, Convert, Expression, Literal, Node, Tree
-from ..tree.types import (
-    BOOL,
-    Array,
-    Enum,
-    Field,
-    Pointer,
-    Record,
-    Scalar,
-    Type,
-    Vector,
-    common,
-    promoted,
-    scalar_of,
-)
+from ..tree.types import BOOL, Array, Enum, Pointer, Record, Scalar, Type, Vector, scalar_of
 from ..tree.values import item_types, simplest
 from .stand_ins import busy_constant, stand_in
 
 
-class _MisfitError(Exception):
+class _IllTypedError(Exception):
     pass
 
 
 def _require(condition: object) -> None:
     if not condition:
-        raise _MisfitError
+        raise _IllTypedError
 
 
 def retype(program: Tree, changes: Mapping[Type, Type]) -> Tree | None:
@@ -59,19 +46,23 @@ def retype(program: Tree, changes: Mapping[Type, Type]) -> Tree | None:
                 _require(target == type.target or not isinstance(target, Array))
                 return structs.replace(type, target=target)
             case Record():
-                fields = tuple(map(changed_field, type.fields))
+                fields = tuple(sorted(map(changed_field, type.fields), key=lambda f: not f.base))
                 needed = [layout(field.type).alignment for field in fields if type.alignment]
-                return structs.replace(
-                    type, fields=fields, alignment=max(type.alignment, *needed, 0)
+                type = structs.replace(
+                    type, fields=fields, alignment=max([type.alignment, *needed])
                 )
+                _require(type.valid)
         return type
 
-    def changed_field(field: Field) -> Field:
+    def changed_field(field: types.Field) -> types.Field:
         type = changed(field.type)
         if type == field.type:
             return field
         bits = min(field.bits, scalar_of(type).bits) if field.bits else 0
-        return structs.replace(field, type=type, bits=bits, default=min(field.default, 1))
+        base = field.base and type.sort in ("struct", "class")
+        return structs.replace(
+            field, type=type, bits=bits, base=base, default=min(field.default, 1)
+        )
 
     @cache
     def rebuilt(old: Node) -> Node:
@@ -91,7 +82,7 @@ def retype(program: Tree, changes: Mapping[Type, Type]) -> Tree | None:
 
     try:
         return map_children(program, rebuilt)
-    except _MisfitError:
+    except _IllTypedError:
         return None
 
 
@@ -103,9 +94,9 @@ def binary(operator: str, left: Expression, right: Expression) -> nodes.Binary:
     elif operator in (*COMPARISONS, "&&", "||"):
         type = mask_of(vector) if vector else BOOL
     elif operator in ("<<", ">>"):
-        type = vector or promoted(scalar_of(left.type))
+        type = vector or types.promoted(scalar_of(left.type))
     else:
-        type = vector or common(scalar_of(left.type), scalar_of(right.type))
+        type = vector or types.common(scalar_of(left.type), scalar_of(right.type))
     return nodes.Binary(type, operator, left, right)
 
 
@@ -168,9 +159,9 @@ def _member(new: nodes.Member, old: nodes.Member) -> Node:
     if record == new.type:
         return new.base
     if not isinstance(record, Record):
-        raise _MisfitError
+        raise _IllTypedError
     _require(any((field.name, field.type) == (new.name, new.type) for field in record.fields))
-    if record.sort == "union" and new.name != record.fields[0].name:
+    if record.union and new.name != record.fields[0].name:
         live = record.fields[0].type
         _require(is_dense(live) and is_dense(new.type))
         _require(layout(new.type).size <= layout(live).size)
@@ -244,7 +235,7 @@ def _unary(new: nodes.Unary, old: nodes.Unary) -> Node:
     if new.operator == "!":
         return structs.replace(new, type=mask_of(type) if isinstance(type, Vector) else BOOL)
     return structs.replace(
-        new, type=type if isinstance(type, Vector) else promoted(scalar_of(type))
+        new, type=type if isinstance(type, Vector) else types.promoted(scalar_of(type))
     )
 
 

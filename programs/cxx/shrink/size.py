@@ -116,14 +116,11 @@ def type_weight(type: Type) -> int:
         case Pointer():
             return 3 + (type.space != "generic") + bool(type.qualifier) + max(type.extent - 1, 0)
         case Record():
-            special = 3 * (type.flavour != "struct") + len(type.flavour.split())
-            return (
-                6
-                + special
-                + sum(
-                    3 + bool(each.bits) + each.volatile + (each.type != INT) for each in type.fields
-                )
-            )
+            special = sum(3 * (each != "struct") + len(each.split()) for each in type.descriptions)
+            marks = [
+                (f.bits > 0, f.volatile, f.base, f.accessor, f.type != INT) for f in type.fields
+            ]
+            return 6 + special + sum(3 + sum(each) for each in marks)
         case Texture():
             return 3
     return 0

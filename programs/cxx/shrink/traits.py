@@ -102,9 +102,9 @@ def qualities_of(type: Type, *, thorough: bool) -> frozenset[str]:
         case Vector():
             own = ["vector", type.length == 3 and "3-lane", type.element == BOOL and "bool vector"]
         case Record():
-            special = type.flavour != "struct"
-            own = [type.flavour, not type.fields and "empty", thorough and "struct"]
-            own += _ALSO.get(type.flavour, ()) if thorough else ()
+            special = type.descriptions != ("struct",)
+            own = [*type.descriptions, not type.fields and "empty", thorough and "struct"]
+            own += [also for each in type.descriptions for also in _ALSO.get(each, ()) if thorough]
             inner = inner if thorough or not special else ()
         case Pointer():
             own = [type.kind, thorough and type.sort, thorough and not type.extent and NULLABLE]

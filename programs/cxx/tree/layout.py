@@ -2,10 +2,11 @@
 
 import struct
 from functools import lru_cache
+from itertools import cycle
 from typing import NamedTuple
 
 from .nodes import Address, Construct, Descriptor, Expression, Literal
-from .types import BOOL, Array, Pointer, Record, Sampling, Texture, Type, Vector, scalar_of
+from .types import Array, Pointer, Record, Sampling, Scalar, Texture, Type, Vector, scalar_of
 from .values import all_items
 
 _FLOAT_CODES = {16: "<e", 32: "<f", 64: "<d"}
@@ -16,6 +17,8 @@ class Layout(NamedTuple):
     alignment: int
     offsets: tuple[int, ...] = ()
     """Of each element or field, in bits."""
+    as_base: int = 0
+    """The bytes that a record keeps to itself as a base class. What follows may use the rest."""
 
 
 @lru_cache(maxsize=1024)
@@ -23,9 +26,9 @@ def layout(type: Type) -> Layout:
     if isinstance(type, Record):
         return _record_layout(type)
     if isinstance(type, Array):
-        size, alignment, _ = layout(type.element)
+        size, alignment, *_ = layout(type.element)
         return Layout(
-            size * type.length, alignment, tuple(range(0, 8 * size * type.length, 8 * size))
+            size * type.length, alignment, tuple(8 * size * n for n in range(type.length))
         )
     if isinstance(type, Vector):
         step = type.element.bits
@@ -49,34 +52,49 @@ def _round_up(value: int, step: int) -> int:
 
 
 def _record_layout(record: Record) -> Layout:
-    end, alignment, offsets = 0, record.alignment or 1, []
+    data = end = 0  # in bits: an empty base may lie past the data
+    alignment, offsets, taken = record.alignment or 1, [], set()
     for field in record.fields:
-        size, needed, _ = layout(field.type)
-        if record.packed:
+        size, needed, _, as_base = layout(field.type)
+        if record.packed and not field.base:
             needed = 1
-        offset = 0 if record.flavour == "union" else end
+        offset = 0 if record.union else data
         straddles = offset % (8 * size) + field.bits > 8 * size and not record.packed
         if straddles or not field.bits:
             offset = _round_up(offset, 8 * needed)
+        empty = field.base and isinstance(field.type, Record) and field.type.empty
+        if empty and taken.isdisjoint(_empty_objects(field.type, 0)):
+            offset = 0
+        while not record.union and not taken.isdisjoint(_empty_objects(field.type, offset)):
+            offset += 8 * needed
+        taken |= _empty_objects(field.type, offset)
         offsets.append(offset)
-        end = max(end, offset + (field.bits or 8 * size))
+        last = offset + (field.bits or 8 * (as_base if field.base and not empty else size))
+        data, end = data if empty else max(data, last), max(end, last)
         alignment = max(alignment, needed)
-    return Layout(_round_up(end or 1, 8 * alignment) // 8, alignment, tuple(offsets))
-
-
-def has_known_layout(type: Type) -> bool:
-    """A base class may share its bytes with what follows, and `layout` does not model that."""
-    return not any(
-        isinstance(held, Record) and held.flavour == "derived struct" for held in type.within
+    size = _round_up(end or 1, 8 * alignment) // 8
+    pod = not any(
+        held.ancestors or held.defaulted or {*held.specials} - {"default initialisers"}
+        for held in record.records
     )
+    return Layout(size, alignment, tuple(offsets), size if pod else -(-end // 8))
+
+
+def _empty_objects(type: Type, offset: int) -> set[tuple[Type, int]]:
+    """No two of one type may have one address."""
+    if not any(held.empty for held in type.records):
+        return set()
+    own = {(type, offset)} if isinstance(type, Record) and type.empty else set()
+    parts = zip(cycle(type.parts), layout(type).offsets)
+    return own.union(*(_empty_objects(part, offset + start) for part, start in parts))
 
 
 def is_dense(type: Type) -> bool:
     """Whether it is all integers, so that each bit has a value and each pattern is valid."""
     if isinstance(type, Record):
-        if type.flavour not in ("struct", "packed struct") or not all(map(is_dense, type.parts)):
-            return False
-        return layout(type).size == sum(layout(part).size for part in type.parts)
+        plain = type.descriptions in (("struct",), ("packed struct",))
+        filled = layout(type).size == sum(layout(part).size for part in type.parts)
+        return plain and filled and all(map(is_dense, type.parts))
     if isinstance(type, Array):
         return is_dense(type.element)
     return is_plain_number(type) and scalar_of(type).is_integer
@@ -84,9 +102,7 @@ def is_dense(type: Type) -> bool:
 
 def is_plain_number(type: Type) -> bool:
     """Whether it is a scalar or a vector that fills its bytes, and so may cross a buffer."""
-    if isinstance(type, Vector):
-        return type.length != 3 and type.element != BOOL
-    return type.kind in ("bool", "narrow integer", "integer", "long integer", "half", "float")
+    return isinstance(type, Scalar | Vector) and not type.unusual
 
 
 def encode(value: Expression) -> tuple[bytes, list[tuple[int, Descriptor | Address]]]:

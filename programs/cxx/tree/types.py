@@ -14,20 +14,7 @@ from ....corpus.launch import Dimension
 
 Qualifier = Literal["", "const", "volatile"]
 Space = Literal["generic", "global", "shared", "constant", "private"]
-Flavour = Literal[
-    "struct",
-    "packed struct",
-    "over-aligned struct",
-    "bit-field struct",
-    "packed bit-field struct",
-    "derived struct",  # the first field is a record, and stands for the base class
-    "struct with default initialisers",
-    "class with a constructor",
-    "class with a destructor",
-    "class with a copy constructor",
-    "union",
-]
-CONSTRUCTED: tuple[Flavour, ...] = ("class with a constructor", "class with a copy constructor")
+Special = Literal["destructor", "copy constructor", "constructor", "default initialisers"]
 
 
 class Type(Struct, frozen=True, cache_hash=True, dict=True):
@@ -44,10 +31,19 @@ class Type(Struct, frozen=True, cache_hash=True, dict=True):
         """The types that a value holds directly. What a pointer points at is not among them."""
         return ()
 
+    @property
+    def unusual(self) -> bool:
+        """Whether it is a number that cannot cross a buffer, or a pointer that is not generic."""
+        return False
+
     @cached_property
     def within(self) -> tuple[Type, ...]:
         """This type and all that it holds, at any depth, each once."""
         return tuple(dict.fromkeys([self, *(held for part in self.parts for held in part.within)]))
+
+    @cached_property
+    def records(self) -> tuple[Record, ...]:
+        return tuple(held for held in self.within if isinstance(held, Record))
 
     @cached_property
     def has_pointer(self) -> bool:
@@ -61,13 +57,12 @@ class Type(Struct, frozen=True, cache_hash=True, dict=True):
     @cached_property
     def zeroable(self) -> bool:
         """Whether `{}` makes a good value. For a union it sets only the member declared first."""
-        rotated = any(isinstance(held, Record) and held.rotation for held in self.within)
-        return not (rotated or self.has_handle)
+        return not (self.has_handle or any(held.rotation for held in self.records))
 
     @cached_property
     def trivial(self) -> bool:
         """Whether it is made, copied and destroyed without running any code."""
-        return not any(isinstance(held, Record) and held.runs_code for held in self.within)
+        return not any(held.specials for held in self.records)
 
 
 class Void(Type, frozen=True):
@@ -94,6 +89,10 @@ class Scalar(Type, frozen=True):
     @cached_property
     def bit_precise(self) -> bool:
         return "_BitInt" in self.name
+
+    @property
+    def unusual(self) -> bool:
+        return self.bit_precise or self.bits > 64
 
     @cached_property
     def limits(self) -> tuple[int, int]:
@@ -130,11 +129,13 @@ class Vector(Type, frozen=True):
     def parts(self) -> tuple[Type, ...]:
         return (self.element,)
 
+    @property
+    def unusual(self) -> bool:
+        return self.length == 3 or self.element == BOOL
+
     @cached_property
     def kind(self) -> str:
-        if self.length == 3:
-            return "3-lane vector"
-        return f"{self.element.kind} vector"
+        return "3-lane vector" if self.length == 3 else f"{self.element.kind} vector"
 
 
 class Array(Type, frozen=True):
@@ -149,9 +150,7 @@ class Array(Type, frozen=True):
     def kind(self) -> str:
         inner = self.element
         if not self.trivial:
-            destroyed = any(
-                "destructor" in held.flavour for held in self.within if isinstance(held, Record)
-            )
+            destroyed = any("destructor" in held.specials for held in self.records)
             return "array of class with a destructor" if destroyed else "array of class"
         return inner.kind if isinstance(inner, Array) else f"array of {inner.kind}"
 
@@ -164,13 +163,21 @@ class Field(Struct, frozen=True, cache_hash=True):
     default: int = 0
     """What a default initialiser or constructor gives a scalar."""
     volatile: bool = False
+    base: bool = False
+    """Whether it stands for a base class. Those come first."""
+    accessor: bool = False
+    """Whether it is reached through methods that return a reference to it."""
 
 
 class Record(Type, frozen=True):
-    flavour: Flavour
+    """A struct, a class or a union. What it has may be combined in any way that is `valid`."""
+
     fields: tuple[Field, ...]
     """The first of a union's is the live one: no other is ever written."""
+    specials: tuple[Special, ...] = ()
+    packed: bool = False
     alignment: int = 0
+    union: bool = False
     rotation: int = 0
     """How many of a union's members are declared before the live one."""
 
@@ -179,32 +186,66 @@ class Record(Type, frozen=True):
         return tuple(field.type for field in self.fields)
 
     @property
-    def runs_code(self) -> bool:
-        return self.flavour.startswith(("class", "struct with"))
-
-    @property
-    def packed(self) -> bool:
-        return self.flavour.startswith("packed")
-
-    @property
     def initialised(self) -> tuple[Field, ...]:
         """The fields that an initialiser list gives values to."""
-        return self.fields[:1] if self.flavour == "union" else self.fields
+        return self.fields[:1] if self.union else self.fields
 
     def field(self, name: str) -> Field:
         return next(field for field in self.fields if field.name == name)
 
     @cached_property
+    def ancestors(self) -> tuple[Record, ...]:
+        bases = [f.type for f in self.fields if f.base and isinstance(f.type, Record)]
+        return tuple(each for base in bases for each in (base, *base.ancestors))
+
+    @cached_property
+    def empty(self) -> bool:
+        return all(f.base for each in (self, *self.ancestors) for f in each.fields)
+
+    @cached_property
+    def defaulted(self) -> tuple[Field, ...]:
+        """Those with a default initialiser. A bit-field can have none before C++20."""
+        fields = self.fields if "default initialisers" in self.specials else ()
+        return tuple(f for f in fields if f.type.zeroable and not (f.base or f.bits))
+
+    @property
+    def valid(self) -> bool:
+        if "constructor" in self.specials and any(isinstance(t, Array) for t in self.parts):
+            return False  # it takes each field by value
+        if self.packed and any(f.accessor or (f.type.records and not f.base) for f in self.fields):
+            return False  # a reference must be aligned, and copying a record binds one
+        if "copy constructor" in self.specials and "constructor" not in self.specials:
+            return False
+        return len(set(self.ancestors)) == len(self.ancestors)
+
+    @cached_property
+    def descriptions(self) -> tuple[str, ...]:
+        """The most telling first. The ids of findings are made from these words."""
+        specials, bit_fields = self.specials, any(field.bits for field in self.fields)
+        copies = "copy constructor" in specials
+        described = {
+            "union": self.union,
+            "class with a destructor": "destructor" in specials,
+            f"class with a {'copy ' * copies}constructor": "constructor" in specials,
+            "struct with default initialisers": "default initialisers" in specials,
+            f"{'packed ' * self.packed}{'bit-field ' * bit_fields}struct": self.packed | bit_fields,
+            "derived struct": self.ancestors,
+            "over-aligned struct": self.alignment,
+            "struct with methods": any(field.accessor for field in self.fields),
+        }
+        return tuple(words for words in described if described[words]) or ("struct",)
+
+    @cached_property
     def sort(self) -> str:
-        return "class" if self.runs_code else "union" if self.flavour == "union" else "struct"
+        return "class" if self.specials else "union" if self.union else "struct"
 
     @cached_property
     def kind(self) -> str:
-        if not self.fields:
+        if self.empty and self.trivial:
             return "empty struct"
-        if odd := [held.kind for held in self.within[1:] if _is_oddly_sized(held)]:
-            return f"record holding {odd[0]}"
-        return self.flavour if self.trivial or self.runs_code else "struct holding a class"
+        if unusual := [held.kind for held in self.within if held.unusual]:
+            return f"record holding {min(unusual)}"
+        return self.descriptions[0] if self.trivial or self.specials else "struct holding a class"
 
 
 class Pointer(Type, frozen=True):
@@ -214,6 +255,10 @@ class Pointer(Type, frozen=True):
     """How many elements lie behind it. With 0 it may be null, and is never followed."""
     qualifier: Qualifier = ""
     reference: bool = False
+
+    @property
+    def unusual(self) -> bool:
+        return self.space != "generic"
 
     @cached_property
     def sort(self) -> str:
@@ -241,17 +286,6 @@ class Sampling(Type, frozen=True):
         return "sampler"
 
 
-def _is_oddly_sized(type: Type) -> bool:
-    """Whether a compiler that takes the usual size or alignment for it would lay it out wrongly."""
-    if isinstance(type, Pointer):
-        return type.space in ("shared", "private")
-    return isinstance(type, Scalar | Vector) and type.kind in (
-        "3-lane vector",
-        "bool vector",
-        "__int128",
-    )
-
-
 VOID = Void()
 BOOL = Scalar("bool", 1, "bool")
 CHAR, UCHAR = Scalar("char", 8, "signed"), Scalar("unsigned char", 8, "unsigned")
@@ -273,9 +307,8 @@ _INTEGERS = {
 def integer(bits: int, *, signed: bool) -> Scalar:
     if standard := _INTEGERS.get((bits, signed)):
         return standard
-    if signed:
-        return Scalar(f"_BitInt({bits})", bits, "signed")
-    return Scalar(f"unsigned _BitInt({bits})", bits, "unsigned")
+    name = f"{'' if signed else 'unsigned '}_BitInt({bits})"
+    return Scalar(name, bits, "signed" if signed else "unsigned")
 
 
 def scalar_of(type: Type) -> Scalar:

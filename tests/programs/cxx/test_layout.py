@@ -1,3 +1,5 @@
+from itertools import chain, combinations
+
 from lowerdiff.devices.host import HostReference
 from lowerdiff.programs.choices import SeededChoices
 from lowerdiff.programs.cxx.cases import limits_for, to_case
@@ -7,31 +9,82 @@ from lowerdiff.programs.cxx.grammar.scope import Binding
 from lowerdiff.programs.cxx.grammar.sources import can_hold, constant
 from lowerdiff.programs.cxx.printer.types import spell
 from lowerdiff.programs.cxx.printer.unit import Unit
-from lowerdiff.programs.cxx.tree.layout import has_known_layout, layout
+from lowerdiff.programs.cxx.shrink.types import offer
+from lowerdiff.programs.cxx.tree.layout import layout
 from lowerdiff.programs.cxx.tree.nodes import Declare, Tree, Variable
-from lowerdiff.programs.cxx.tree.types import Record
+from lowerdiff.programs.cxx.tree.types import CHAR, INT, Field, Record
+from lowerdiff.programs.cxx.tree.values import simplest
 from lowerdiff.programs.trees import map_children
 from support.generation import TARGET, sema_errors
 
+COMBINED = ["inheritance", "empty-structs", "classes", "aligned-structs", "bit-fields", "methods"]
 
-def records(seeds, **switch):
+
+def records(seeds, always=(), never=()):
     for seed in seeds:
-        builder = with_palette(SeededChoices(seed), limits_for(TARGET, (), switch.get("never", ())))
+        builder = with_palette(SeededChoices(seed), limits_for(TARGET, always, never))
         for type in builder.types:
-            if isinstance(type, Record) and has_known_layout(type):
+            if isinstance(type, Record):
                 yield builder, type
 
 
-def test_sizes_and_alignments_are_the_compilers(clang):
+def test_sizes_alignments_and_offsets_are_the_compilers(clang):
+    def offsets(type, start):
+        for field, offset in zip(type.fields, layout(type).offsets, strict=True):
+            if field.base:
+                yield from offsets(field.type, start + offset)
+            else:
+                yield field, (start + offset) // 8
+
     def check(type):
         unit = Unit(1, guarding=False)
-        name, (size, alignment, _) = spell(unit, type), layout(type)
-        claim = f"static_assert(sizeof({name}) == {size} && alignof({name}) == {alignment});"
-        return "\n".join(["#define __device__ __attribute__((device))", *unit.declarations, claim])
+        name, (size, alignment, *_) = spell(unit, type), layout(type)
+        claims = [f"sizeof({name}) == {size}", f"alignof({name}) == {alignment}"]
+        fields = list(offsets(type, 0))
+        names = [field.name for field, _ in fields]
+        claims += [
+            f"__builtin_offsetof({name}, {field.name}) == {offset}"
+            for field, offset in fields
+            if not field.bits and names.count(field.name) == 1
+        ]
+        lines = [*unit.declarations, *(f"static_assert({claim});" for claim in claims)]
+        return "\n".join(["#define __device__ __attribute__((device))", *lines])
 
-    sources = [check(type) for _, type in records(range(600))]
-    assert len(sources) > 500
-    assert sema_errors(clang, sources) == ""
+    types = {type for _, type in chain(records(range(600)), records(range(300), COMBINED))}
+    assert len(types) > 1000
+    assert sema_errors(clang, list(map(check, types))) == ""
+
+
+def test_what_follows_a_base_may_use_its_tail_padding_but_not_the_address_of_its_like():
+    def derived(base, member):
+        return layout(Record((Field("base", base, base=True), Field("c", member)))).offsets
+
+    fields, empty = (Field("a", INT), Field("b", CHAR)), Record(())
+    assert derived(Record(fields), CHAR) == (0, 64)
+    assert derived(Record(fields, ("destructor",)), CHAR) == (0, 40)
+    assert derived(empty, CHAR) == (0, 0)
+    assert derived(empty, empty) == (0, 8)
+
+
+def test_what_a_record_has_is_combined_and_each_part_can_be_dropped_alone():
+    def parts(record):
+        fields = {
+            mark for mark in ("base", "bits", "accessor") for f in record.fields if getattr(f, mark)
+        }
+        return {
+            *record.specials,
+            *fields,
+            *(m for m in ("packed", "alignment") if getattr(record, m)),
+        }
+
+    pairs = set()
+    for _, record in records(range(150), [*COMBINED, "packed-structs"]):
+        pairs |= set(combinations(sorted(had := parts(record)), 2))
+        tree = Tree(body=(Declare(simplest(record), Variable(record, 1)),), target=TARGET)
+        simpler = [new for edit in offer(tree, None) for old, new in edit.pairs if old == record]
+        left = [parts(new) for new in simpler if isinstance(new, Record)]
+        assert all(had - {part} in left for part in had)
+    assert len(pairs) == 9 * 8 // 2 - 1  # a packed field has no accessor
 
 
 def test_an_argument_arrives_with_the_value_of_its_initialiser(clang):

@@ -24,6 +24,8 @@ class Case(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Where a hand-written case has none, they are made from its signatures."""
     expected: tuple[Outputs, ...] = ()
     """One for each launch, where the generator can work them out."""
+    expected_calls: tuple[str, ...] = ()
+    """The kernel's image intrinsics by the catalog, in order, with `$n` for its argument n."""
     generated: bool = False
     """Free of undefined behaviour by construction, and fit to share a file with others."""
     illegal: bool = False
@@ -36,7 +38,7 @@ class Case(Struct, frozen=True, kw_only=True, omit_defaults=True):
     features: tuple[str, ...] = ()
     """The generator's named features that the source uses."""
     swept: Literal["", "source", "ir"] = ""
-    """From the sweep: a HIP source that is also held to the catalog, or plain LLVM IR."""
+    """From the sweep: a HIP source, or plain LLVM IR."""
     origin: str = ""
     """The name of the user's file."""
 

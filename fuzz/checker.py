@@ -13,6 +13,7 @@ from typing import Any
 
 import msgspec
 from msgspec import structs
+lazy import hypothesis
 
 from ..corpus.case import Case, FamilyName
 from ..corpus.errors import LowerdiffError
@@ -29,11 +30,12 @@ from . import sessions
 from .errors import examine_or_err
 from .example import Example
 from .families import load_family
-from .jobs.check import Checked, check_file, check_source, record
+from .jobs.check import check_file, check_source
 from .jobs.replay import replay_finding
 from .jobs.sources import family_of
 from .project import find_project
-from .triage.sorting import Stored, Suspect, triage, unreduced_finding
+from .triage.causes import Causes, Checked
+from .triage.sorting import FailingCase, finding_of, triage
 
 Subject = str | Path | Example | Case | Finding
 
@@ -68,7 +70,7 @@ class Checker:
         self.logs: dict[FamilyName, RunLog] = {}
         session = os.environ.get("PYTEST_XDIST_TESTRUNUID") or secrets.token_hex(8)
         self._job = Job("check", self.settings.allow_undecided, group=session)
-        self._reduced: dict[str, Finding] = {}
+        self._causes = Causes()
 
     def check(
         self, subject: Subject, *, flags: Sequence[str] = (), family: FamilyName = "hip"
@@ -95,7 +97,7 @@ class Checker:
             case Case():
                 checked = self._examine(settings, subject, None)
         if log:
-            record(log, checked)
+            checked.record(log)
         return checked
 
     def assert_paths_agree(
@@ -148,14 +150,11 @@ class Checker:
         [verdict] = examine_or_err(family, [case])
         findings = []
         for symptom in verdict.symptoms:
-            sightings = []
             if program is not None and symptom.failing:
-                stored = map(Stored.of, self._reduced.values())
-                sightings = triage(family, [Suspect(program, case, symptom)], stored, verdict.tally)
-                self._reduced |= {each.id: each.finding for each in sightings if each.finding}
-            findings += [self._reduced[each.id] for each in sightings] or [
-                unreduced_finding(family, case, symptom, verdict)
-            ]
+                failing = FailingCase(program, case, symptom)
+                findings += triage(family, [failing], self._causes, verdict.tally)
+            else:
+                findings.append(finding_of(family, case, symptom, verdict))
         return Checked(verdict.tally, findings)
 
     def _explain(self, finding: Finding) -> str:
@@ -217,7 +216,5 @@ def _replay(settings: Settings, finding: Finding) -> Checked:
 
 def _reject_example() -> None:
     """Have Hypothesis draw another. It fails the test itself if too few can be compared."""
-    import hypothesis
-
     if hypothesis.currently_in_test_context():
         hypothesis.reject()

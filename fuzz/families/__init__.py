@@ -4,19 +4,44 @@ A *program* is a family's own tree, which the jobs never look into. A *case* is 
 with its options and inputs.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Protocol
 
 from ...corpus.case import Case
+from ...corpus.finding import Cause
 from ...corpus.settings import Settings
 from ...corpus.verdict import Symptom, Verdict
 from ...programs.shrinker import Shrinker
+from ..triage.causes import Checked
+
+type Fails[Program] = Callable[[Sequence[Program]], list[bool]]
+"""Whether each of some programs shows the symptom. A call costs a round of the reducer."""
+
+type SweepPart = Callable[[Family[Any]], Checked]
+"""A share of the sweep that one process can do alone."""
 
 
-class Family[Program](Protocol):
+class Blame[Program](Protocol):
+    """Tells causes apart by their traits, where they share a signature.
+
+    A *trait* is a general description of a construct, such as "?: on a vector mask".
+    """
+
+    def cause(self, program: Program, symptom: Symptom, fails: Fails[Program]) -> Cause:
+        """Name what is left in a reduced program."""
+        ...
+
+    def without(self, program: Program, cause: Cause) -> Program | None:
+        """The program rid of that cause and of little else, or None if it lacks the traits."""
+        ...
+
+
+class Examiner[Program](Protocol):
+    """As much of a family as reduction and triage need."""
+
     @property
     def compiler(self) -> str:
         """The version of what is being tested."""
@@ -26,27 +51,12 @@ class Family[Program](Protocol):
     def device(self) -> str: ...
 
     @property
-    def block_size(self) -> int:
-        """How many seeds, from a multiple of this number on, share their compile options."""
-        ...
-
-    @property
-    def avoided(self) -> Mapping[str, str]:
-        """The traits that ordinary cases keep clear of, each with how it was seen to fail."""
-        ...
-
-    @property
     def shrinker(self) -> Shrinker[Program]: ...
 
-    def generate(self, seed: int) -> Program:
-        """A pure function of the seed, the settings and the compiler."""
-        ...
+    @property
+    def blame(self) -> Blame[Program] | None: ...
 
     def case(self, program: Program) -> Case: ...
-
-    def read(self, source: str, path: Path | None, flags: Sequence[str]) -> list[Case]:
-        """The cases in a user's source: one for each target, or each set of RUN line flags."""
-        ...
 
     def examine(self, cases: Sequence[Case], focus: Symptom | None = None) -> list[Verdict]:
         """Put cases through the oracles, in as few tool calls as will do.
@@ -55,6 +65,26 @@ class Family[Program](Protocol):
         answer it is left out.
         """
         ...
+
+
+class Family[Program](Examiner[Program], Protocol):
+    @property
+    def block_size(self) -> int:
+        """How many seeds, from a multiple of this number on, share their compile options."""
+        ...
+
+    @property
+    def avoided(self) -> Any: ...
+
+    def generate(self, seed: int) -> Program:
+        """A pure function of the seed, the settings and the compiler."""
+        ...
+
+    def read(self, source: str, path: Path | None, flags: Sequence[str]) -> list[Case]:
+        """The cases in a user's source: one for each target, or each set of RUN line flags."""
+        ...
+
+    def sweep_parts(self) -> Sequence[SweepPart]: ...
 
 
 @cache

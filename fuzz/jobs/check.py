@@ -2,13 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from msgspec import structs
 
 from ...corpus.case import Case, FamilyName
 from ...corpus.files import storable
-from ...corpus.finding import Finding
 from ...corpus.jobs import Job
 from ...corpus.runs import RunLog
 from ...corpus.settings import Settings
@@ -16,29 +14,10 @@ from ...corpus.store import Store
 from ...corpus.verdict import Tally
 from ..errors import error_verdict, examine_or_err, symptom_of
 from ..families import load_family
-from ..triage.sorting import unreduced_finding
+from ..triage.causes import Checked
+from ..triage.sorting import finding_of
 from ..workers.local import map_tasks
 from .sources import family_of, read_source, source_files, within_limits
-
-
-class Checked(NamedTuple):
-    tally: Tally
-    findings: list[Finding]
-
-    @property
-    def outcome(self) -> str:
-        """In a line."""
-        found = [each for each in self.findings if each.symptom.kind != "hint"]
-        titles = dict.fromkeys(f"{each.symptom.kind}: {each.cause.title}" for each in found)
-        if titles:
-            return "; ".join(titles)
-        if reason := next(iter(self.tally.undecided), None):
-            return f"undecided: {reason}"
-        if not self.tally.outcomes:
-            return f"not checked: {next(iter(self.tally.unchecked), 'nothing to compare')}"
-        if reason := next(iter(self.tally.not_run), None):
-            return f"the paths agree in the IR, but were not run: {reason}"
-        return "the paths agree"
 
 
 def check_source(
@@ -50,7 +29,7 @@ def check_source(
         [verdict] = examine_or_err(family, [case])
         checked.tally.add(verdict.tally)
         checked.findings.extend(
-            unreduced_finding(family, case, symptom, verdict) for symptom in verdict.symptoms
+            finding_of(family, case, symptom, verdict) for symptom in verdict.symptoms
         )
     return checked
 
@@ -68,7 +47,7 @@ def _check_or_err(settings: Settings, path: Path, flags: Sequence[str]) -> Check
         verdict = error_verdict(symptom := symptom_of(error))
     family = load_family(structs.replace(settings, family=family_of(path)))
     case = Case(family=family_of(path), source="// Not read\n", origin=storable(path.name))
-    return Checked(verdict.tally, [unreduced_finding(family, case, symptom, verdict)])
+    return Checked(verdict.tally, [finding_of(family, case, symptom, verdict)])
 
 
 def check_files(
@@ -96,13 +75,7 @@ def check_files(
     )
     results = map_tasks(_check_or_err, [(settings, file, flags) for file in files], jobs)
     for file, checked in zip(files, results, strict=True):
-        record(log, checked)
+        checked.record(log)
         report(file, checked)
     log.save("finished")
     return log
-
-
-def record(log: RunLog, checked: Checked) -> None:
-    log.run.tally.add(checked.tally)
-    for finding in checked.findings:
-        log.record(finding)

@@ -25,6 +25,7 @@ REGRESSIONS = Path(corpus.__file__).with_name("regressions")
 
 FLAKY_TRIES = 5
 
+_CATALOG = "catalog: "
 _WRONG_CODE = {"miscompile", "ir-mismatch"}
 _PROOF: dict[Oracle, tuple[Milestone, ...]] = {
     "compile": ("compiled", "refused"),
@@ -67,7 +68,13 @@ def replay_finding(settings: Settings, finding: Finding, source: str | None = No
     """With another `source`, as from a text reducer, only the very same symptom counts."""
     case, wanted = check_stored(finding.case), finding.symptom
     if source is not None:
-        case = structs.replace(case, source=source, generated=False, expected=())
+        case = structs.replace(case, source=source, generated=False, expected=(), expected_calls=())
+    if wanted.detail.startswith(_CATALOG):
+        if source is not None:
+            return Replayed("unknown", "nothing says which calls another source should make")
+        # Format 1 has the expected call only in the detail.
+        stated = wanted.detail.removeprefix(_CATALOG).partition("\n")[0]
+        case = structs.replace(case, expected_calls=case.expected_calls or (stated,))
     if wanted.launch and not case.launches:
         case = structs.replace(case, launches=(wanted.launch,))
     run_all = settings.run_all or wanted.oracle == "reference"

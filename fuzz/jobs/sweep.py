@@ -7,22 +7,32 @@ from ...corpus.jobs import Job, Run
 from ...corpus.runs import RunLog
 from ...corpus.settings import Settings
 from ...corpus.store import Store
-from ..families import load_family
-from ..families.hip.sweep import parts, sweep_part
+from ..families import SweepPart, load_family
+from ..triage.causes import Checked
 from ..workers.local import map_tasks
-from .check import record
 
 
 def run_sweep(
     settings: Settings, *, out: Path, jobs: int, command: str, report: Callable[[Run, float], None]
 ) -> RunLog:
     store = Store.create(out)
-    compiler = load_family(settings).compiler
+    family = load_family(settings)
     job = Job("sweep", settings.allow_undecided)
-    log = RunLog(store, command=command, job=job, family="hip", compiler=compiler, device="none")
-    calls = [(settings, part) for part in parts(settings)]
-    for done, checked in enumerate(map_tasks(sweep_part, calls, jobs), 1):
-        record(log, checked)
+    log = RunLog(
+        store,
+        command=command,
+        job=job,
+        family=settings.family,
+        compiler=family.compiler,
+        device="none",
+    )
+    calls = [(settings, part) for part in family.sweep_parts()]
+    for done, checked in enumerate(map_tasks(_sweep, calls, jobs), 1):
+        checked.record(log)
         report(log.run, done / len(calls))
     log.save("finished")
     return log
+
+
+def _sweep(settings: Settings, part: SweepPart) -> Checked:
+    return part(load_family(settings))

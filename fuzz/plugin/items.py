@@ -18,8 +18,8 @@ from ...corpus.local_paths import local_path
 from ...corpus.store import Store
 from ...reports.text import one_line, printable
 from ..checker import Checker, NotCompared, PathsDisagree
-from ..jobs.check import Checked
 from ..jobs.sources import is_source, read_source
+from ..triage.causes import Checked
 
 
 class Collection:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from ...corpus.case import Case
 from ...corpus.verdict import Kind, Symptom, Verdict
 from ...programs.shrinker import Pass
-from ..families import Family
+from ..families import Examiner
 
 ROUND_STEPS = 10
 ROUND_WIDTH = 48
@@ -28,7 +28,7 @@ _OUT_OF_MEMORY = "out of memory"  # as every LLVM tool words it
 
 
 @dataclass(frozen=True)
-class Witness[Program]:
+class FailingProgram[Program]:
     """A program, and the symptom as it showed there."""
 
     program: Program
@@ -39,7 +39,9 @@ def shown(verdict: Verdict, wanted: Symptom) -> Symptom | None:
     return next((symptom for symptom in verdict.symptoms if symptom.key == wanted.key), None)
 
 
-def shrink[Program](family: Family[Program], start: Witness[Program]) -> list[Witness[Program]]:
+def shrink[Program](
+    family: Examiner[Program], start: FailingProgram[Program]
+) -> list[FailingProgram[Program]]:
     """Each program that the reduction went through, from `start` to the smallest."""
     reducer = _Reducer(family, start)
     reducer.run()
@@ -60,7 +62,7 @@ class _Candidate[Program](NamedTuple):
 
 
 class _Reducer[Program]:
-    def __init__(self, family: Family[Program], start: Witness[Program]) -> None:
+    def __init__(self, family: Examiner[Program], start: FailingProgram[Program]) -> None:
         self.family = family
         self.shrinker = family.shrinker
         self.trail = [start]
@@ -70,7 +72,7 @@ class _Reducer[Program]:
         self.refused: set[Hashable] = set()
 
     @property
-    def best(self) -> Witness[Program]:
+    def best(self) -> FailingProgram[Program]:
         return self.trail[-1]
 
     @property
@@ -131,17 +133,19 @@ class _Reducer[Program]:
         if kept:
             smallest, symptom = kept[0]
             merged = self._merge([candidate.edit for candidate, _ in kept], smallest.size)
-            self.trail.append(merged or Witness(smallest.program, symptom))
+            self.trail.append(merged or FailingProgram(smallest.program, symptom))
         return bool(kept)
 
-    def _merge(self, edits: Sequence[Hashable], limit: tuple[int, ...]) -> Witness[Program] | None:
+    def _merge(
+        self, edits: Sequence[Hashable], limit: tuple[int, ...]
+    ) -> FailingProgram[Program] | None:
         """Apply as many of the edits together as the symptom will stand."""
         count = len(edits)
         while count > 1:
             if merged := self._edited(edits[:count], limit):
                 [symptom] = self._ask([merged.program])
                 if symptom:
-                    return Witness(merged.program, symptom)
+                    return FailingProgram(merged.program, symptom)
             count //= 2
         return None
 

@@ -1,75 +1,68 @@
-"""Turn the symptoms of a batch into findings, one for each cause.
+"""Put failing cases down to findings, one for each cause.
 
-A *suspect* is a case with a symptom. A *sighting* says which finding it belongs to.
-
-Where the signature names the cause, a repeat costs nothing. Elsewhere the suspect is *cleaned*: the
-causes that are already stored are taken out of it. If that cures it, it was a repeat. If not, it is
-reduced from the cleaned program, so that a frequent fault cannot hide a rare one.
+Where the signature names the cause, a repeat costs nothing. Elsewhere the program is *cleaned*: the
+causes so far are taken out of it. If it then passes, it was a repeat. If not, it is reduced from
+the cleaned program, so that a frequent fault cannot hide a rare one.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
 from functools import cache
+from typing import Any, NamedTuple
 
-from msgspec import Struct, structs
+from msgspec import structs
 
 from ...corpus.case import Case
 from ...corpus.finding import Cause, Finding, finding_id
-from ...corpus.verdict import Kind, Oracle, Symptom, Tally, Verdict, error_symptom
-from ..families import Family
-from ..reduction.reducer import Witness, shown, shrink
+from ...corpus.verdict import Symptom, Tally, Verdict, error_symptom
+from ..families import Examiner
+from ..reduction.reducer import FailingProgram, shown, shrink
+from .causes import Causes, Checked
 from .naming import cause_by_signature
 
 UNCONFIRMED = "an NYI or a hint did not show again outside its batch"
 UNDEFINED = "a generated program's outputs depend on something undefined"
 
 
-@dataclass(frozen=True)
-class Suspect[Program]:
-    program: Program | None
-    """None for a hand-written case."""
+class FailingCase(NamedTuple):
+    program: Any
+    """None where there is no tree to reduce, as for a hand-written case."""
     case: Case
     symptom: Symptom
 
 
-class Stored(Struct, frozen=True):
-    """As much of a stored finding as it takes to spot a repeat."""
-
-    id: str
-    symptom_key: tuple[Kind, str, Oracle, str]
-    cause: Cause
-
-    @classmethod
-    def of(cls, finding: Finding) -> Stored:
-        return cls(finding.id, finding.symptom.key, finding.cause)
-
-
-class Sighting(Struct, frozen=True):
-    id: str
-    seed: int | None
-    finding: Finding | None = None
-    """None for a repeat."""
-
-
-def triage[Program](
-    family: Family[Program],
-    suspects: Iterable[Suspect[Program]],
-    stored: Iterable[Stored],
+def triage(
+    family: Examiner[Any],
+    failing: Iterable[FailingCase],
+    causes: Causes,
     tally: Tally,
     *,
     reduce: bool = True,
-) -> list[Sighting]:
-    """A sighting for each suspect. Only a harmless one may be counted as unchecked instead."""
-    sorter = _Sorter(family, stored, tally, reduce)
-    sorter.sort(suspects)
+) -> list[Finding]:
+    """A finding for each case, and the new ones join `causes`.
+
+    Only a harmless symptom may be counted as unchecked instead.
+    """
+    sorter = _Sorter(family, causes, tally, reduce)
+    sorter.sort(failing)
     # What showed alone in place of the batch's symptom is as real, and gets one turn of its own.
-    surprises, sorter.surprises = sorter.surprises, None
-    sorter.sort(surprises or ())
-    return sorter.sightings
+    instead, sorter.instead = sorter.instead, None
+    sorter.sort(instead or ())
+    return sorter.findings
+
+
+def triage_verdicts(
+    family: Examiner[Any], examined: Iterable[tuple[Any, Case, Verdict]], causes: Causes
+) -> Checked:
+    """For programs, each with its case and verdict."""
+    tally, failing = Tally(), []
+    for program, case, verdict in examined:
+        tally.add(verdict.tally)
+        failing += [FailingCase(program, case, symptom) for symptom in verdict.symptoms]
+    return Checked(tally, triage(family, failing, causes, tally))
 
 
 def reduce_finding[Program](
-    family: Family[Program], program: Program, symptom: Symptom
+    family: Examiner[Program], program: Program, symptom: Symptom
 ) -> Finding | None:
     """The smallest confirmed finding, or None if the program does not show the symptom."""
 
@@ -77,39 +70,32 @@ def reduce_finding[Program](
         verdicts = family.examine([family.case(each) for each in programs], symptom)
         return [shown(verdict, symptom) is not None for verdict in verdicts]
 
-    trail = shrink(family, Witness(program, symptom))
-    smallest = replace(trail[-1], program=family.shrinker.tidy(trail[-1].program))
+    trail = shrink(family, FailingProgram(program, symptom))
+    programs = [step.program for step in trail]
     # A candidate was only asked about one symptom, and may have gained another that outranks it.
-    for witness in (smallest, *trail[:0:-1][:3], trail[0]):
-        case = family.case(witness.program)
+    for at, each in enumerate([family.shrinker.tidy(programs[-1]), *programs[:0:-1][:3], program]):
+        case = family.case(each)
         [verdict] = family.examine([case])
         if confirmed := shown(verdict, symptom):
-            reduced = len(trail) == 1 or witness is not trail[0]
-            if reduced and not confirmed.names_cause:
-                cause = family.shrinker.cause(witness.program, confirmed, fails)
-            else:
-                cause = cause_by_signature(case, confirmed)
-            return _finding(family, case, confirmed, cause, verdict, reduced=reduced)
+            reduced = len(trail) == 1 or at == 0 or each is not program
+            cause = None
+            if reduced and family.blame and not confirmed.names_cause:
+                cause = family.blame.cause(each, confirmed, fails)
+            return finding_of(family, case, confirmed, verdict, cause, reduced=reduced)
     return None
 
 
-def unreduced_finding[Program](
-    family: Family[Program], case: Case, symptom: Symptom, verdict: Verdict
-) -> Finding:
-    """For a symptom of a case that was examined alone."""
-    cause = cause_by_signature(case, symptom)
-    return _finding(family, case, symptom, cause, verdict, reduced=False)
-
-
-def _finding[Program](
-    family: Family[Program],
+def finding_of(
+    family: Examiner[Any],
     case: Case,
     symptom: Symptom,
-    cause: Cause,
     verdict: Verdict,
+    cause: Cause | None = None,
     *,
-    reduced: bool,
+    reduced: bool = False,
 ) -> Finding:
+    """For a symptom of a case that was examined alone."""
+    cause = cause or cause_by_signature(case, symptom)
     return Finding(
         id=finding_id(case.family, symptom, cause),
         cause=cause,
@@ -123,133 +109,117 @@ def _finding[Program](
     )
 
 
-class _Sorter[Program]:
-    def __init__(
-        self, family: Family[Program], stored: Iterable[Stored], tally: Tally, reduce: bool
-    ) -> None:
-        self.family = family
-        self.stored = {entry.id: entry for entry in stored}
-        self.tally = tally
-        self.reduce = reduce
-        self.sightings: list[Sighting] = []
-        self.surprises: list[Suspect[Program]] | None = []
+class _Sorter:
+    def __init__(self, family: Examiner[Any], causes: Causes, tally: Tally, reduce: bool) -> None:
+        self.family, self.causes, self.tally, self.reduce = family, causes, tally, reduce
+        self.findings: list[Finding] = []
+        self.instead: list[FailingCase] | None = []
         self.examine_alone = cache(lambda case: family.examine([case])[0])
 
-    def sort(self, suspects: Iterable[Suspect[Program]]) -> None:
-        alike: dict[object, list[Suspect[Program]]] = {}
-        for suspect in suspects:
-            if suspect.symptom.batch:
-                self._sort_by_signature(_whole_batch(suspect))
-            elif suspect.symptom.names_cause or suspect.program is None:
-                self._sort_by_signature(suspect)
+    def sort(self, failing: Iterable[FailingCase]) -> None:
+        alike: dict[object, list[FailingCase]] = {}
+        for each in failing:
+            if each.symptom.batch:
+                self._sort_by_signature(_whole_batch(each))
+            elif each.symptom.names_cause or each.program is None:
+                self._sort_by_signature(each)
             else:
-                alike.setdefault(suspect.symptom.key, []).append(suspect)
+                alike.setdefault(each.symptom.key, []).append(each)
         for group in alike.values():
             self._sort_by_traits(group)
 
-    def _sort_by_signature(self, suspect: Suspect[Program]) -> None:
-        case, symptom = suspect.case, suspect.symptom
-        name = finding_id(case.family, symptom, cause_by_signature(case, symptom))
-        if name in self.stored:
-            self.sightings.append(Sighting(name, case.seed))
+    def _sort_by_signature(self, failing: FailingCase) -> None:
+        program, case, symptom = failing
+        if repeated := self.causes.by_signature(case, symptom):
+            self.findings.append(repeated)
         elif symptom.kind == "error":
-            self._record(suspect, unreduced_finding(self.family, case, symptom, Verdict()))
-        elif self.reduce and suspect.program is not None:
-            self._record(suspect, reduce_finding(self.family, suspect.program, symptom))
+            self._record(failing, finding_of(self.family, case, symptom, Verdict()))
+        elif self.reduce and program is not None:
+            self._record(failing, reduce_finding(self.family, program, symptom))
         else:
-            self._record(suspect, self._confirm(case, symptom))
+            self._record(failing, self._confirm(case, symptom))
 
-    def _sort_by_traits(self, suspects: Sequence[Suspect[Program]]) -> None:
-        """The suspects share one symptom key."""
-        key = suspects[0].symptom.key
-        known = [e for e in self.stored.values() if e.symptom_key == key and e.cause.traits]
-        pending = self._drop_repeats(sorted(suspects, key=lambda s: len(s.case.source)), known)
+    def _sort_by_traits(self, group: Sequence[FailingCase]) -> None:
+        """The cases share one symptom key."""
+        known = self.causes.with_traits(group[0].symptom)
+        pending = self._drop_repeats(sorted(group, key=lambda each: len(each.case.source)), known)
         if not self.reduce:
             # As they were generated, so that `reduce` can make each again from its seed.
-            left = {suspect.case.seed for suspect in pending}
-            for suspect in suspects:
-                if suspect.case.seed in left:
-                    self._sort_by_signature(suspect)
+            left = {each.case.seed for each in pending}
+            for each in group:
+                if each.case.seed in left:
+                    self._sort_by_signature(each)
             return
         while pending:
-            suspect = pending.pop(0)
-            assert suspect.program is not None
-            finding = reduce_finding(self.family, suspect.program, suspect.symptom)
-            if self._record(suspect, finding) and finding and finding.cause.traits:
-                pending = self._drop_repeats(pending, [Stored.of(finding)])
+            each = pending.pop(0)
+            finding = reduce_finding(self.family, each.program, each.symptom)
+            if self._record(each, finding) and finding and finding.cause.traits:
+                pending = self._drop_repeats(pending, [finding])
 
     def _drop_repeats(
-        self, suspects: Sequence[Suspect[Program]], known: Sequence[Stored]
-    ) -> list[Suspect[Program]]:
-        """Count the suspects that cleaning cures, and return the others, cleaned."""
-        known = sorted(known, key=lambda entry: (-len(entry.cause.traits), entry.id))
-        cleanings = [self._clean(suspect, known) for suspect in suspects]
+        self, group: Sequence[FailingCase], known: Sequence[Finding]
+    ) -> list[FailingCase]:
+        """Count the cases that pass once they are cleaned, and return the others, cleaned."""
+        cleanings = [self._clean(each, known) for each in group]
         cases = [cleaned.case for cleaned, blamed in cleanings if blamed]
-        verdicts = iter(self.family.examine(cases, suspects[0].symptom) if cases else ())
+        verdicts = iter(self.family.examine(cases, group[0].symptom) if cases else ())
         remaining = []
-        for suspect, (cleaned, blamed) in zip(suspects, cleanings, strict=True):
-            if not blamed or _obstructed(verdict := next(verdicts), suspect.symptom):
-                remaining.append(suspect)
-            elif symptom := shown(verdict, suspect.symptom):
-                remaining.append(replace(cleaned, symptom=symptom))
+        for each, (cleaned, blamed) in zip(group, cleanings, strict=True):
+            if not blamed or _obstructed(verdict := next(verdicts), each.symptom):
+                remaining.append(each)
+            elif symptom := shown(verdict, each.symptom):
+                remaining.append(cleaned._replace(symptom=symptom))
             else:
-                self.sightings.append(Sighting(blamed, suspect.case.seed))
+                self.findings.append(blamed)
         return remaining
 
     def _clean(
-        self, suspect: Suspect[Program], known: Sequence[Stored]
-    ) -> tuple[Suspect[Program], str | None]:
-        """The cleaned suspect, and the id of the first cause that was taken out."""
-        program, blamed = suspect.program, None
-        assert program is not None
-        for entry in known:
-            if (cleaned := self.family.shrinker.without(program, entry.cause)) is not None:
-                program, blamed = cleaned, blamed or entry.id
-        case = self.family.case(program) if blamed else suspect.case
-        return Suspect(program, case, suspect.symptom), blamed
+        self, failing: FailingCase, known: Sequence[Finding]
+    ) -> tuple[FailingCase, Finding | None]:
+        """The cleaned case, and the first finding whose cause was taken out."""
+        program, blamed, blame = failing.program, None, self.family.blame
+        for finding in known:
+            if blame and (cleaned := blame.without(program, finding.cause)) is not None:
+                program, blamed = cleaned, blamed or finding
+        case = self.family.case(program) if blamed else failing.case
+        return FailingCase(program, case, failing.symptom), blamed
 
     def _confirm(self, case: Case, wanted: Symptom) -> Finding | None:
         verdict = self.examine_alone(case)
-        for symptom in verdict.symptoms:
-            if symptom.key == wanted.key and (
-                case.generated or symptom.function == wanted.function
-            ):
-                symptom = structs.replace(symptom, batch=wanted.batch)
-                return unreduced_finding(self.family, case, symptom, verdict)
+        for each in verdict.symptoms:
+            if each.key == wanted.key and (case.generated or each.function == wanted.function):
+                symptom = structs.replace(each, batch=wanted.batch)
+                return finding_of(self.family, case, symptom, verdict)
         return None
 
-    def _record(self, suspect: Suspect[Program], finding: Finding | None) -> bool:
-        """Note what became of a suspect, and say whether it was a new finding."""
-        if (finding := finding or self._unconfirmed(suspect)) is None:
+    def _record(self, failing: FailingCase, finding: Finding | None) -> bool:
+        """Note what became of a case, and say whether it was a new finding."""
+        if (finding := finding or self._unconfirmed(failing)) is None:
             return False
-        new = finding.id not in self.stored
-        self.stored[finding.id] = Stored.of(finding)
-        self.sightings.append(Sighting(finding.id, suspect.case.seed, finding if new else None))
-        return new
+        self.findings.append(self.causes.add(finding))
+        return self.findings[-1] is finding
 
-    def _unconfirmed(self, suspect: Suspect[Program]) -> Finding | None:
+    def _unconfirmed(self, failing: FailingCase) -> Finding | None:
         """What to store for a symptom that does not show again. A failing one is never dropped."""
-        case, symptom = suspect.case, suspect.symptom
+        program, case, symptom = failing
         if not symptom.failing:
             self.tally.leave_unchecked(UNCONFIRMED)
             return None
         verdict = self.examine_alone(case)
         others = [each for each in verdict.symptoms if each.failing or each.kind == "error"]
-        if others and self.surprises is not None:
-            self.surprises += [
-                Suspect(suspect.program if each.failing else None, case, each) for each in others
-            ]
+        if others and self.instead is not None:
+            self.instead += [FailingCase(program if x.failing else None, case, x) for x in others]
             return None
         # Only a case that is examined alone, and in full, is tested for undefined outputs.
         if symptom.outputs and shown(self.family.examine([case], symptom)[0], symptom):
             symptom = error_symptom(UNDEFINED, symptom.detail, names_cause=False)
         else:
             symptom = structs.replace(symptom, flaky=True)
-        return unreduced_finding(self.family, case, symptom, verdict)
+        return finding_of(self.family, case, symptom, verdict)
 
 
-def _whole_batch[Program](suspect: Suspect[Program]) -> Suspect[Program]:
-    case, symptom = suspect.case, suspect.symptom
+def _whole_batch(failing: FailingCase) -> FailingCase:
+    _, case, symptom = failing
     whole = Case(
         family=case.family,
         source=symptom.batch,
@@ -257,10 +227,10 @@ def _whole_batch[Program](suspect: Suspect[Program]) -> Suspect[Program]:
         flags=case.flags,
         depth=symptom.goal,
     )
-    return Suspect(None, whole, symptom)
+    return FailingCase(None, whole, symptom)
 
 
 def _obstructed(verdict: Verdict, wanted: Symptom) -> bool:
-    """A cleaned program that no longer compiles, or cannot be run, has not been cured."""
+    """A cleaned program that no longer compiles, or cannot be run, has not passed."""
     stops = any(each.oracle == "compile" and each.key != wanted.key for each in verdict.symptoms)
     return stops or bool(verdict.tally.not_run)

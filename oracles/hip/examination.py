@@ -27,6 +27,7 @@ from .. import ir
 from ..diagnostics import Failure
 from . import abi
 from .builds import Builds
+from .catalog import hold_to_catalog
 from .dmask import check_dmasks
 from .evidence import Evidence, missing_bodies
 from .execution import Execution, Job
@@ -170,6 +171,8 @@ class Examination:
                     self._add(member or 0, symptom)
             if self._rig.settings.ir_oracle:
                 self._compare_ir(group, irs)
+                kernels = {self._entry(at): (self._cases[at], self._verdicts[at]) for at in group}
+                hold_to_catalog(kernels, irs, self._path)
         if self._asks("dmask"):
             calls = {
                 side: [call for call in image_calls(text) if self._owner(call.function) in fit]

@@ -11,7 +11,7 @@ from lowerdiff.corpus.runs import read_runs
 from lowerdiff.corpus.settings import Settings
 from lowerdiff.corpus.store import Store
 from lowerdiff.fuzz.families import load_family
-from lowerdiff.fuzz.families.hip.sweep import builtins
+from lowerdiff.fuzz.families.hip.sweep import sweep_builtins
 from lowerdiff.lowering.catalog import BUILTINS
 from support import faults
 from support.commands import failing, lowerdiff, lowerdiff_json
@@ -72,7 +72,7 @@ def test_an_accepted_id_excuses_its_fault_in_a_new_job(compiler, name, command):
 def test_an_accepted_id_of_the_sweep_is_still_its_faults(compiler):
     family = load_family(Settings(clang=str(compiler(faults.CHANGE_DMASK)), device="emulator"))
     gather = next(each for each in BUILTINS if each.operation == "gather4_lz")
-    found = builtins.sweep([gather], "gfx1100", family).findings
+    found = sweep_builtins([gather], "gfx1100", family).findings
     assert "ir-mismatch-a1c8a699bf" in {each.id for each in found}
 
 

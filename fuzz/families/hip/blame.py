@@ -27,9 +27,9 @@ from ....programs.cxx.tree import nodes
 from ....programs.cxx.tree.layout import is_plain_number
 from ....programs.cxx.tree.nodes import Node, Tree
 from ....programs.cxx.tree.types import Pointer
-from ....programs.shrinker import Probe
 from ....programs.trees import children
 from ...triage.naming import title
+from .. import Fails
 
 _PLUMBING = frozenset({
     "subscript", "address", "dereference", "assignment", "function", "volatile declaration",
@@ -99,7 +99,7 @@ def _is_special(quality: str) -> bool:
     return quality == "union" or " " in quality
 
 
-def _widened(program: Tree, traits: list[Trait], fails: Probe[Tree]) -> list[Trait]:
+def _widened(program: Tree, traits: list[Trait], fails: Fails[Tree]) -> list[Trait]:
     """Reduction turns any read of an image into a load, so a load may stand for them all."""
     loads = [call for call in every(nodes.ImageCall, program) if call.builtin.operation == "load"]
     samples = {c: recast(c, dataclasses.replace(c.builtin, operation="sample_lz")) for c in loads}
@@ -110,7 +110,7 @@ def _widened(program: Tree, traits: list[Trait], fails: Probe[Tree]) -> list[Tra
     return [t._replace(construct=ANY_READ) if t.construct == "image load" else t for t in traits]
 
 
-def cause(program: Tree, symptom: Symptom, fails: Probe[Tree]) -> Cause:
+def cause(program: Tree, symptom: Symptom, fails: Fails[Tree]) -> Cause:
     traits = _to_blame(program)
     if symptom.kind == "miscompile":
         traits = _only_tests_null(program, traits) or traits

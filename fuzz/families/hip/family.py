@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ....corpus.case import Case
 from ....corpus.errors import LowerdiffError
@@ -15,14 +14,18 @@ from ....devices.host import HostReference
 from ....lowering.clang import find_clang, open_clang
 from ....lowering.targets import check_target
 from ....oracles.hip.examination import Examination, Rig
+from ....oracles.hip.plain_ir import examine_plain_ir
 from ....oracles.hip.run import Runner
 from ....programs.shrinker import Shrinker
+from .. import Blame, SweepPart
 from .user_files import read_cases
 
 # `check` and `replay` need no generator, and start sooner without it.
-if TYPE_CHECKING:
-    from ....programs.cxx.cases import CaseMaker
-    from ....programs.cxx.tree.nodes import Tree
+lazy from ....programs.cxx.cases import CaseMaker, to_case
+lazy from ....programs.cxx.tree.nodes import Tree
+lazy from ...calibration.cache import troubles_of
+lazy from .shrinker import SHRINKER
+lazy from .sweep import parts
 
 
 class HipFamily:
@@ -66,16 +69,19 @@ class HipFamily:
 
     @property
     def shrinker(self) -> Shrinker[Tree]:
-        from .shrinker import SHRINKER
-
         return SHRINKER
+
+    @property
+    def blame(self) -> Blame[Tree]:
+        return SHRINKER
+
+    def sweep_parts(self) -> Sequence[SweepPart]:
+        return parts(self._settings.targets)
 
     def generate(self, seed: int) -> Tree:
         return self._maker.generate(seed)
 
     def case(self, program: Tree) -> Case:
-        from ....programs.cxx.cases import to_case
-
         return to_case(program)
 
     def read(self, source: str, path: Path | None, flags: Sequence[str]) -> list[Case]:
@@ -85,7 +91,8 @@ class HipFamily:
     def examine(self, cases: Sequence[Case], focus: Symptom | None = None) -> list[Verdict]:
         batches = defaultdict(list)
         for at, case in enumerate(cases):
-            batches[(case.target, case.flags, case.depth) if case.generated else at].append(at)
+            options = case.suffix, case.target, case.flags, case.depth
+            batches[options if case.generated or case.swept == "ir" else at].append(at)
         verdicts: dict[int, Verdict] = {}
         for batch in batches.values():
             answers = self._examine_batch([cases[at] for at in batch], focus)
@@ -93,17 +100,12 @@ class HipFamily:
         return [verdicts[at] for at in range(len(cases))]
 
     def _examine_batch(self, cases: Sequence[Case], focus: Symptom | None) -> list[Verdict]:
-        if cases[0].swept:
-            from .sweep.replay import examine_swept
-
-            return [examine_swept(self.rig, case) for case in cases]
+        if cases[0].swept == "ir":
+            return examine_plain_ir(self.rig.clangs["cir"], cases)
         return Examination(self.rig, cases, focus).verdicts()
 
     @cached_property
     def _maker(self) -> CaseMaker:
-        from ....programs.cxx.cases import CaseMaker
-        from ...calibration.cache import troubles_of
-
         targets = self._settings.targets or (self._default_target,)
         return CaseMaker(self._settings, targets, troubles_of)
 

@@ -1,8 +1,6 @@
 """What the reducer and triage ask of HIP programs."""
 
 from ....programs.cxx.shrink import HipShrinker
-from ....programs.cxx.tree.nodes import Tree
-from ....programs.shrinker import Shrinker
 from . import blame, removal
 
 
@@ -11,4 +9,4 @@ class _Shrinker(HipShrinker):
     without = staticmethod(removal.without)
 
 
-SHRINKER: Shrinker[Tree] = _Shrinker()
+SHRINKER = _Shrinker()

@@ -18,12 +18,14 @@ from ....programs.spirv.features import FEATURES
 from ....programs.spirv.grammar.program import draw_program
 from ....programs.spirv.shrink import SpirvShrinker
 from ....programs.spirv.tree import Program
+from .blame import SpirvBlame
 
 
 class SpirvFamily:
     block_size = 128
     avoided = frozendict[str, str]()
     shrinker = SpirvShrinker()
+    blame = SpirvBlame()
 
     def __init__(self, settings: Settings) -> None:
         FEATURES.check([*settings.with_features, *settings.without_features])
@@ -43,6 +45,9 @@ class SpirvFamily:
     @property
     def device(self) -> str:
         return self.rig.device.name
+
+    def sweep_parts(self) -> tuple[()]:
+        return ()
 
     def generate(self, seed: int) -> Program:
         return replace(draw_program(SeededChoices(seed), self._settings), seed=seed)

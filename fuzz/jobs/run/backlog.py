@@ -1,22 +1,22 @@
-"""The leads that wait for a worker, in one queue for each symptom key."""
+"""The failing seeds that wait for a worker, in one queue for each symptom key."""
 
 from collections import Counter
 from collections.abc import Hashable
 
-from .tasks import Lead
+from .tasks import FailingSeed
 
 QUEUE_LIMIT = 256
 """No more cases are made while a queue is longer."""
-LEADS_A_TASK = 24
+SEEDS_A_TASK = 24
 
 
 class Backlog:
-    """Leads with one key mostly share a cause, so few workers take them at a time: the later ones
+    """Seeds with one key mostly share a cause, so few workers take them at a time: the later ones
     are cheap to sort once the first has been reduced.
     """
 
     def __init__(self) -> None:
-        self.queues: dict[Hashable, list[Lead]] = {}
+        self.queues: dict[Hashable, list[FailingSeed]] = {}
         self._under_way: Counter[Hashable] = Counter()
         self._served: Counter[Hashable] = Counter()
 
@@ -24,11 +24,11 @@ class Backlog:
     def crowded(self) -> bool:
         return any(len(queue) > QUEUE_LIMIT for queue in self.queues.values())
 
-    def add(self, lead: Lead) -> None:
-        self.queues.setdefault(lead.symptom.key, []).append(lead)
+    def add(self, each: FailingSeed) -> None:
+        self.queues.setdefault(each.symptom.key, []).append(each)
 
-    def take(self, slots: int) -> list[Lead]:
-        """The next leads to follow, if any may be. `finish` must hear of them afterwards."""
+    def take(self, slots: int) -> list[FailingSeed]:
+        """The next seeds to triage, if any may be. `finish` must hear of them afterwards."""
         ready = [key for key in self.queues if self._under_way[key] < self._width(key, slots)]
         if not ready:
             return []
@@ -36,17 +36,17 @@ class Backlog:
             ready, key=lambda key: (not self.queues[key][0].symptom.failing, self._served[key])
         )
         queue = self.queues.pop(key)
-        if rest := queue[LEADS_A_TASK:]:
+        if rest := queue[SEEDS_A_TASK:]:
             self.queues[key] = rest
         self._under_way[key] += 1
         self._served[key] += 1
-        return queue[:LEADS_A_TASK]
+        return queue[:SEEDS_A_TASK]
 
-    def finish(self, leads: list[Lead]) -> None:
-        self._under_way[leads[0].symptom.key] -= 1
+    def finish(self, failing: list[FailingSeed]) -> None:
+        self._under_way[failing[0].symptom.key] -= 1
 
     def _width(self, key: Hashable, slots: int) -> int:
         queue = self.queues[key]
         if queue[0].symptom.names_cause:
             return 1
-        return min(slots, 1 + len(queue) // LEADS_A_TASK // 2)
+        return min(slots, 1 + len(queue) // SEEDS_A_TASK // 2)

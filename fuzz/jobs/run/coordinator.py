@@ -2,8 +2,8 @@
 
 import threading
 import time
-from collections import deque
-from collections.abc import Callable, Hashable, Iterator
+from collections import Counter, deque
+from collections.abc import Callable, Container, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from functools import partial
@@ -15,11 +15,11 @@ from ....corpus.runs import RunLog
 from ....corpus.settings import Settings
 from ....corpus.verdict import Tally
 from ...errors import error_verdict, symptom_of
-from ...triage.sorting import Sighting, Stored
+from ...triage.causes import Causes, Checked, outline
 from ...workers.local import Executor
 from ..replay import Replayed, replay_finding
 from .backlog import Backlog
-from .tasks import Examined, Lead, error_finding, examine_seeds, follow_leads, unwritten_case
+from .tasks import Examined, FailingSeed, error_finding, examine_seeds, triage_seeds, unwritten_case
 
 CHECKPOINT_SECONDS = 10
 GRACE_SECONDS = 30
@@ -35,7 +35,7 @@ class _Task:
     """A function and its arguments."""
     done: Callable[[Any], None]
     seeds: range = range(0)
-    leads: list[Lead] = field(default_factory=list)
+    failing: list[FailingSeed] = field(default_factory=list)
     from_backlog: bool = False
     started: float = 0
 
@@ -48,13 +48,11 @@ class Coordinator:
         self._backlog = Backlog()
         self._urgent: deque[_Task] = deque()
         self._running: dict[Future[Any], _Task] = {}
-        self._stored: dict[str, Stored] = {}
-        self._named: dict[Hashable, str] = {}
-        """Finding ids by the symptom keys that name their cause."""
+        self._causes = Causes()
         self._inherited_left = 0
         self._bad_batches = 0
         self._batch_seconds: deque[float] = deque(maxlen=_TIMINGS_KEPT)
-        self._lead_seconds: deque[float] = deque([2], maxlen=_TIMINGS_KEPT)
+        self._triage_seconds: deque[float] = deque([2], maxlen=_TIMINGS_KEPT)
 
     def inherit(self, finding: Finding) -> None:
         """Replay an earlier finding before any fuzzing, to learn whether it has been fixed."""
@@ -105,8 +103,8 @@ class Coordinator:
     def _next(self, batches: Iterator[range], slots: int, deadline: float) -> _Task | None:
         if self._urgent:
             return self._urgent.popleft()
-        if not self._inherited_left and (leads := self._backlog.take(slots)):
-            return self._following(leads, reduce=self._reduce, from_backlog=True)
+        if not self._inherited_left and (failing := self._backlog.take(slots)):
+            return self._triaging(failing, reduce=self._reduce, from_backlog=True)
         may_fuzz = not self._backlog.crowded and self._has_time(slots, deadline)
         if may_fuzz and (seeds := next(batches, None)):
             return _Task((examine_seeds, self._settings, seeds), self._examined, seeds)
@@ -116,20 +114,24 @@ class Coordinator:
         """For another batch, and to reduce what is in hand. The first batch always has."""
         if not self._batch_seconds:
             return True
-        owed = (len(self._backlog.queues) / slots + 1) * fmean(self._lead_seconds)
+        owed = (len(self._backlog.queues) / slots + 1) * fmean(self._triage_seconds)
         return time.monotonic() + fmean(self._batch_seconds) + owed < deadline
 
-    def _following(self, leads: list[Lead], *, reduce: bool, from_backlog: bool = False) -> _Task:
-        call = (follow_leads, self._settings, leads, list(self._stored.values()), reduce)
-        return _Task(call, self._followed, leads=leads, from_backlog=from_backlog)
+    def _triaging(
+        self, failing: list[FailingSeed], *, reduce: bool, from_backlog: bool = False
+    ) -> _Task:
+        known = dict(self._causes.findings)
+        call = (triage_seeds, self._settings, failing, list(known.values()), reduce)
+        done = partial(self._triaged, known)
+        return _Task(call, done, failing=failing, from_backlog=from_backlog)
 
     def _collect(self, future: Future[Any], task: _Task) -> None:
         if task.seeds:
             self._batch_seconds.append(time.monotonic() - task.started)
             self._log.run.seeds_done += len(task.seeds)
         elif task.from_backlog:
-            self._lead_seconds.append(time.monotonic() - task.started)
-            self._backlog.finish(task.leads)
+            self._triage_seconds.append(time.monotonic() - task.started)
+            self._backlog.finish(task.failing)
         if isinstance(error := future.exception(), Exception):
             self._lost(task, error)
         else:
@@ -137,7 +139,7 @@ class Coordinator:
 
     def _lost(self, task: _Task, error: Exception) -> None:
         symptom = symptom_of(error)
-        seed = next(iter([*task.seeds[:1], *(lead.seed for lead in task.leads)]), 0)
+        seed = next(iter([*task.seeds[:1], *(each.seed for each in task.failing)]), 0)
         case = unwritten_case(self._settings.family, seed)
         finding = error_finding(case, symptom, self._log.run.compiler)
         if task.seeds:
@@ -146,8 +148,8 @@ class Coordinator:
             return
         self._log.add(finding)
         if task.from_backlog:
-            self._urgent.append(self._following(task.leads, reduce=False))
-        elif task.leads:
+            self._urgent.append(self._triaging(task.failing, reduce=False))
+        elif task.failing:
             self._give_up(f"failing cases cannot be stored: {symptom.signature}")
         else:
             task.done(Replayed("unknown", symptom.signature))
@@ -156,7 +158,7 @@ class Coordinator:
         self._log.run.stopped = self._log.run.stopped or reason
 
     def _examined(self, result: Examined) -> None:
-        tally, leads, errors = result
+        tally, failing, errors = result
         self._log.run.tally.add(tally)
         for error in errors:
             self._log.record(error)
@@ -164,35 +166,41 @@ class Coordinator:
         self._bad_batches = self._bad_batches + 1 if mostly_errors else 0
         if self._bad_batches >= BAD_BATCHES:
             self._give_up(f"errors piled up: {errors[-1].cause.title}")
-        for lead in leads:
-            if name := self._named.get(lead.symptom.key):
-                self._count(name)
+        self._admit(failing)
+
+    def _admit(self, failing: Iterable[FailingSeed]) -> None:
+        """A repeat that its signature gives away needs no worker."""
+        for each in failing:
+            case = unwritten_case(self._settings.family, each.seed)
+            if each.symptom.names_cause and (
+                repeated := self._causes.by_signature(case, each.symptom)
+            ):
+                self._count(repeated, 1, new=False)
             else:
-                self._backlog.add(lead)
+                self._backlog.add(each)
 
-    def _followed(self, result: tuple[Tally, list[Sighting]]) -> None:
-        tally, sightings = result
-        self._log.run.tally.add(tally)
-        for sighting in sightings:
-            self._count(sighting.id, sighting.finding)
+    def _triaged(self, known: Container[str], result: Checked) -> None:
+        self._log.run.tally.add(result.tally)
+        counts = Counter(finding.id for finding in result.findings)
+        for name, finding in Causes(result.findings).findings.items():
+            self._count(finding, counts[name], new=name not in known)
 
-    def _count(self, name: str, finding: Finding | None = None) -> None:
-        first = name not in self._log.run.counts
-        if finding:
-            self._log.add(finding)
+    def _count(self, finding: Finding, count: int, *, new: bool) -> None:
+        """One that is not `new` is only an outline."""
+        first = finding.id not in self._log.run.counts
+        if new:
+            self._log.add(finding, count)
         else:
-            self._log.count(name)
+            self._log.count(finding.id, count)
         if first and self._base:
-            self._try_on_base(self._base, finding or self._log.store.load(name))
-        if finding:
+            self._try_on_base(self._base, finding if new else self._log.store.load(finding.id))
+        if new:
             self._remember(finding)
 
     def _remember(self, finding: Finding) -> None:
-        self._stored[finding.id] = Stored.of(finding)
+        self._causes.add(outline(finding))
         if finding.symptom.names_cause:
-            self._named[finding.symptom.key] = finding.id
-            for _ in self._backlog.queues.pop(finding.symptom.key, ()):
-                self._count(finding.id)
+            self._admit(self._backlog.queues.pop(finding.symptom.key, ()))
 
     def _try_on_base(self, base: Settings, finding: Finding) -> None:
         if not finding.cause.may_be_several:
@@ -206,14 +214,14 @@ class Coordinator:
             self._log.run.regressed.add(finding.id)
 
     def _wind_down(self, slots: int) -> None:
-        """Store, unreduced, each lead that is still in hand."""
+        """Store, unreduced, each failing seed that is still in hand."""
         for task in self._running.values():
             if not task.seeds:
                 self._urgent.append(
-                    self._following(task.leads, reduce=False) if task.leads else task
+                    self._triaging(task.failing, reduce=False) if task.failing else task
                 )
         queues, self._backlog = self._backlog.queues, Backlog()
-        self._urgent += (self._following(leads, reduce=False) for leads in queues.values())
+        self._urgent += (self._triaging(failing, reduce=False) for failing in queues.values())
         with ThreadPoolExecutor(slots) as threads:
             while tasks := list(self._urgent):
                 self._urgent.clear()

@@ -1,7 +1,7 @@
 """What workers do for a campaign. Programs never travel: a seed stands for each."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ....corpus.case import Case, FamilyName
 from ....corpus.finding import Finding, finding_id
@@ -9,11 +9,12 @@ from ....corpus.settings import Settings
 from ....corpus.verdict import Symptom, Tally
 from ...errors import error_verdict, examine_or_err, symptom_of
 from ...families import load_family
+from ...triage.causes import Causes, Checked
 from ...triage.naming import cause_by_signature
-from ...triage.sorting import Sighting, Stored, Suspect, triage
+from ...triage.sorting import FailingCase, triage
 
 
-class Lead(NamedTuple):
+class FailingSeed(NamedTuple):
     """A symptom that has not yet been put down to a finding."""
 
     seed: int
@@ -22,7 +23,7 @@ class Lead(NamedTuple):
 
 class Examined(NamedTuple):
     tally: Tally
-    leads: list[Lead]
+    failing: list[FailingSeed]
     errors: list[Finding]
 
 
@@ -44,7 +45,7 @@ def examine_seeds(settings: Settings, seeds: range) -> Examined:
                 case = cases.get(seed) or unwritten_case(settings.family, seed)
                 result.errors.append(error_finding(case, symptom, family.compiler))
             else:
-                result.leads.append(Lead(seed, symptom))
+                result.failing.append(FailingSeed(seed, symptom))
     return result
 
 
@@ -58,14 +59,11 @@ def error_finding(case: Case, symptom: Symptom, compiler: str) -> Finding:
     return Finding(id=name, cause=cause, symptom=symptom, case=case, compiler=compiler)
 
 
-def follow_leads(
-    settings: Settings, leads: Sequence[Lead], stored: Sequence[Stored], reduce: bool
-) -> tuple[Tally, list[Sighting]]:
-    family = load_family(settings)
-    programs: list[Any] = [family.generate(lead.seed) for lead in leads]
-    suspects = [
-        Suspect(program, family.case(program), lead.symptom)
-        for program, lead in zip(programs, leads, strict=True)
-    ]
-    tally = Tally()
-    return tally, triage(family, suspects, stored, tally, reduce=reduce)
+def triage_seeds(
+    settings: Settings, failing: Sequence[FailingSeed], known: Sequence[Finding], reduce: bool
+) -> Checked:
+    family, tally, cases = load_family(settings), Tally(), []
+    for seed, symptom in failing:
+        program = family.generate(seed)
+        cases.append(FailingCase(program, family.case(program), symptom))
+    return Checked(tally, triage(family, cases, Causes(known), tally, reduce=reduce))

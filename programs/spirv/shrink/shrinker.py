@@ -5,23 +5,19 @@ from itertools import compress, count
 
 from msgspec.structs import replace
 
-from ....corpus.finding import Cause
 from ....corpus.verdict import Kind, Symptom
 from ....devices.spirv.operations import Undefined
-from ....fuzz.triage.naming import title
-from ....lowering.spirv.types import F16, VOID, Scalar
-from ...shrinker import Pass, Probe
+from ....lowering.spirv.types import F16, Scalar
+from ...shrinker import Pass
 from ...trees import Node, map_children, walk
 from ..evaluator import evaluate
 from ..features import features_of
 from ..tree import Arm, Expr, Function, Let, Loop, Module, Program, named
 from . import passes
 from .passes import Edit, Lanes, Lift, Prune, Together, seen_in
-from .rewriting import Dangling, Mender, Replace, rewrite, spelled, stand_in
-from .traits import blame, traits_of
+from .rewriting import Dangling, Mender, Replace, rewrite, stand_in
 
 _PARAMETER_LIMIT = 16
-_CLEANING_LIMIT = 24
 
 
 class SpirvShrinker:
@@ -94,49 +90,6 @@ class SpirvShrinker:
 
     def tidy(self, program: Program) -> Program:
         return program  # The printer numbers values and blocks afresh.
-
-    def cause(self, program: Program, symptom: Symptom, fails: Probe[Program]) -> Cause:
-        traits = blame(program.module)
-        trouble = "a wrong result" if symptom.oracle == "run" else symptom.signature
-        what = f"{trouble} from {', '.join(traits) or 'a constant'}"
-        return Cause(title(symptom, what), what, traits)
-
-    def without(self, program: Program, cause: Cause) -> Program | None:
-        present = {trait for node in walk(program.module) for trait in traits_of(node)}
-        if not cause.traits or not present.issuperset(cause.traits):
-            return None
-        for _ in range(_CLEANING_LIMIT):
-            bearers = _bearers(program, cause.traits[0])
-            if not bearers:
-                return program
-            if not (cleaned := self._without_one(program, bearers[0], cause.traits[0])):
-                return None
-            program = cleaned
-        return None
-
-    def _without_one(self, program: Program, bearer: Node, trait: str) -> Program | None:
-        if isinstance(bearer, Expr) and bearer.type == VOID:
-            return self.apply(program, [Replace(Let("", bearer), ())])
-        if isinstance(bearer, Expr):
-            seen = seen_in(program)
-            options = [
-                *passes.simpler_values(bearer, seen),
-                *spelled(bearer.type, seen.get(bearer)),
-            ]
-        else:
-            options = list(passes.simpler_forms(bearer))[::-1]
-            options += [] if isinstance(bearer, Arm | Function) else [()]
-        for option in options:
-            if isinstance(option, Node) and trait in traits_of(option):
-                continue
-            edited = self.apply(program, [Replace(bearer, option)])
-            if edited and len(_bearers(edited, trait)) < len(_bearers(program, trait)):
-                return edited
-        return None
-
-
-def _bearers(program: Program, trait: str) -> list[Node]:
-    return [node for node in walk(program.module) if trait in traits_of(node)]
 
 
 def _without_unused(module: Module) -> Module:

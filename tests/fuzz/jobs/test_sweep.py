@@ -1,13 +1,15 @@
 """Small parts of the sweep, on a sound compiler and on ones with a fault."""
 
 import pytest
+from msgspec import structs
 
 from lowerdiff.corpus.settings import Settings
 from lowerdiff.fuzz.families import load_family
-from lowerdiff.fuzz.families.hip.sweep import TARGETS, builtins, intrinsics, parts
-from lowerdiff.fuzz.families.hip.sweep.calls import covering_calls, legal_calls
+from lowerdiff.fuzz.families.hip.sweep import TARGETS, parts, sweep_builtins, sweep_intrinsics
 from lowerdiff.fuzz.jobs.replay import replay_finding
 from lowerdiff.lowering.catalog import BUILTINS
+from lowerdiff.programs.cxx.sweep import intrinsics
+from lowerdiff.programs.cxx.sweep.calls import covering_calls, legal_calls
 from support import faults
 from support.commands import script
 
@@ -27,13 +29,13 @@ def mismatches(checked):
 
 def test_the_parts_cover_each_builtin_on_each_target():
     swept = [
-        (builtin, part.run.args[1])
-        for part in parts(Settings())
-        if part.run.func is builtins.sweep
-        for builtin in part.run.args[0]
+        (builtin, part.args[1])
+        for part in parts(())
+        if part.func is sweep_builtins
+        for builtin in part.args[0]
     ]
     assert len(swept) == len(set(swept)) == 112 * len(TARGETS)
-    assert all("gfx900" in part.name for part in parts(Settings(targets=("gfx900",))))
+    assert all(part.args[-1] == "gfx900" for part in parts(["gfx900"]))
 
 
 def test_every_combination_is_called_and_every_value_reaches_the_back_end():
@@ -45,14 +47,14 @@ def test_every_combination_is_called_and_every_value_reaches_the_back_end():
 
 def test_a_builtin_that_a_target_lacks_is_refused(tmp_path, clang):
     family = load_family(settings_with(tmp_path, clang, faults.CLASSIC_ON_BOTH_SIDES))
-    checked = builtins.sweep([STORE, GATHER], "gfx942", family)
+    checked = sweep_builtins([STORE, GATHER], "gfx942", family)
     assert (checked.tally.stages, checked.findings) == ({"cases": 2, "refused": 2}, [])
 
 
 def test_a_fault_in_one_combination_is_narrowed_to_its_call(tmp_path, clang):
     fault = faults.Fault("rare", r"/call .*image.store.*, i32 11,/s/i32 7\)/i32 4)/")
     settings = settings_with(tmp_path, clang, fault)
-    checked = builtins.sweep([STORE], "gfx1100", load_family(settings))
+    checked = sweep_builtins([STORE], "gfx1100", load_family(settings))
     [finding] = mismatches(checked).values()
     assert finding.cause.title == "CIR: an image call has another cachepolicy"
     [call] = [line for line in finding.case.source.splitlines() if "__builtin" in line]
@@ -65,19 +67,21 @@ def test_the_catalog_shows_a_fault_that_both_paths_share(tmp_path, clang):
     wrong = faults.faulty_clang(tmp_path, clang, SWAP_IN_STORES.on_classic())
     both = script(tmp_path / "both", f'exec "{wrong}" -fclangir "$@"')
     settings = Settings(clang=str(both), device="emulator")
-    [finding] = mismatches(builtins.sweep([STORE], "gfx1100", load_family(settings))).values()
+    [finding] = mismatches(sweep_builtins([STORE], "gfx1100", load_family(settings))).values()
     assert finding.symptom.side == "both"
     assert "($0, 0, $2, $1, $3, 0, 0)" in finding.symptom.detail
     assert replay_finding(settings, finding).outcome == "fails"
     sound = settings_with(tmp_path, clang, faults.CLASSIC_ON_BOTH_SIDES)
     assert replay_finding(sound, finding).outcome == "passes"
+    finding.case = structs.replace(finding.case, expected_calls=())  # as format 1 has it
+    assert [replay_finding(x, finding).outcome for x in (settings, sound)] == ["fails", "passes"]
 
 
 @pytest.mark.parametrize("form", [intrinsics.Form("<4 x half>", 15), intrinsics.Form("void", 15)])
 def test_all_494_intrinsics_compile_with_a_legal_mask(form):
     assert len({each.name for each in intrinsics.INTRINSICS}) == 494
     group = [each for each in intrinsics.INTRINSICS if each.takes(form)]
-    checked = intrinsics.sweep(group, form, "gfx1030", load_family(Settings(device="emulator")))
+    checked = sweep_intrinsics(group, form, "gfx1030", load_family(Settings(device="emulator")))
     assert checked.findings == []
     assert checked.tally.stages == {"cases": len(group), "compiled": len(group)}
 
@@ -95,11 +99,12 @@ def test_aborts_on_illegal_masks_are_one_finding(tmp_path, clang, ending, titles
     settings = Settings(clang=str(script(tmp_path / "clang", body)), device="emulator")
     forms = intrinsics.Form("float", 3), intrinsics.Form("<4 x float>", 31)
     group, family = intrinsics.INTRINSICS[:3], load_family(settings)
-    results = [intrinsics.sweep(group, form, "gfx1030", family) for form in forms]
+    results = [sweep_intrinsics(group, form, "gfx1030", family) for form in forms]
     findings = {each.id: each for checked in results for each in checked.findings}
     assert len(findings) == titles
     assert results[0].tally.stages.get("refused", 0) == 3 * (not titles)
     for finding in findings.values():
         assert finding.symptom.detail.startswith("a dmask sets")
+        assert "clang -x ir" in finding.commands["both"][1]
         assert finding.case.suffix == ".ll"
         assert replay_finding(settings, finding).outcome == outcome

@@ -6,7 +6,8 @@ from lowerdiff.corpus.case import Case
 from lowerdiff.corpus.finding import Cause
 from lowerdiff.corpus.verdict import Symptom, Tally, Verdict
 from lowerdiff.fuzz.reduction import reducer
-from lowerdiff.fuzz.triage.sorting import Stored, Suspect, reduce_finding, triage
+from lowerdiff.fuzz.triage.causes import Causes, outline
+from lowerdiff.fuzz.triage.sorting import FailingCase, reduce_finding, triage
 
 WRONG = Symptom(kind="miscompile", side="cir", oracle="run", signature="differs", names_cause=False)
 CRASH = Symptom(kind="crash", side="cir", oracle="compile", signature="boom")
@@ -21,7 +22,7 @@ class Words:
     spoiling_kinds = frozenset({"crash", "hang"})
 
     def __init__(self, symptom_of):
-        self.symptom_of, self.shrinker, self.rounds = symptom_of, self, []
+        self.symptom_of, self.shrinker, self.blame, self.rounds = symptom_of, self, self, []
 
     def case(self, words):
         return Case(family="hip", source=" ".join(words), generated=True)
@@ -56,8 +57,8 @@ def wrong_with(*causes):
 
 def sort(family, programs, symptom=WRONG, stored=(), **options):
     tally = Tally()
-    suspects = [Suspect(words, family.case(words), symptom) for words in programs]
-    return triage(family, suspects, stored, tally, **options), tally.unchecked
+    failing = [FailingCase(words, family.case(words), symptom) for words in programs]
+    return triage(family, failing, Causes(stored), tally, **options), tally.unchecked
 
 
 def test_the_edits_of_a_round_are_merged():
@@ -89,67 +90,67 @@ def test_a_repeated_diagnostic_costs_nothing():
     family = Words(lambda words: CRASH if "a" in words else None)
     [first], _ = sort(family, [("a", "x")], CRASH)
     family.rounds.clear()
-    [again], _ = sort(family, [("y", "a")], CRASH, [Stored.of(first.finding)])
-    assert (again.id, again.finding, family.rounds) == (first.id, None, [])
+    [again], _ = sort(family, [("y", "a")], CRASH, [outline(first)])
+    assert (again, family.rounds) == (outline(first), [])
 
 
 def test_repeats_of_a_miscompile_cost_one_round_together():
     family = wrong_with("a")
     [first], _ = sort(family, [("a", "x")])
     family.rounds.clear()
-    again, _ = sort(family, [("a", word) for word in NOISE], stored=[Stored.of(first.finding)])
-    assert [(each.id, each.finding) for each in again] == [(first.id, None)] * len(NOISE)
+    again, _ = sort(family, [("a", word) for word in NOISE], stored=[outline(first)])
+    assert again == [outline(first)] * len(NOISE)
     assert family.rounds == [len(NOISE)]
 
 
 def test_a_stored_cause_does_not_hide_another_in_the_same_program():
     family = wrong_with("a", "bc")
     [first], _ = sort(family, [("a",)])
-    [second], _ = sort(family, [("a", "b", "x", "c")], stored=[Stored.of(first.finding)])
-    assert second.finding.cause.title == "b c"
+    [second], _ = sort(family, [("a", "b", "x", "c")], stored=[outline(first)])
+    assert second.cause.title == "b c"
 
 
 def test_a_cleaned_program_that_does_not_compile_is_not_taken_for_a_repeat():
     def symptom_of(words):
         return CRASH if "b" in words and not {"a", "c"} & words else WRONG if words else None
 
-    stored = Stored("old", WRONG.key, Cause("a", "a", ("a",)))
+    stored = structs.replace(reduce_finding(wrong_with("a"), ("a",), WRONG), id="old")
     family = Words(symptom_of)
-    [sighting], _ = sort(family, [("a", "b")], stored=[stored])
-    assert sighting.finding is not None
+    [finding], _ = sort(family, [("a", "b")], stored=[stored])
+    assert finding is not stored
 
 
 def test_what_shows_alone_in_place_of_the_batchs_symptom_is_kept():
-    sightings, unchecked = sort(Words(lambda words: CRASH), [("a",)])
-    assert [each.finding.symptom for each in sightings] == [CRASH]
+    findings, unchecked = sort(Words(lambda words: CRASH), [("a",)])
+    assert [each.symptom for each in findings] == [CRASH]
     assert unchecked == {}
 
 
 def test_what_does_not_show_again_is_kept_as_flaky():
-    [sighting], _ = sort(Words(lambda words: None), [("a",)], CRASH)
-    assert (sighting.finding.symptom.flaky, sighting.finding.case.source) == (True, "a")
+    [finding], _ = sort(Words(lambda words: None), [("a",)], CRASH)
+    assert (finding.symptom.flaky, finding.case.source) == (True, "a")
 
 
 def test_a_cause_that_cleaning_cannot_find_loses_no_case():
     family = wrong_with("a")
     family.without = lambda words, cause: None
-    sightings, unchecked = sort(family, [("a", word) for word in NOISE])
-    assert (len(sightings), len({each.id for each in sightings}), unchecked) == (len(NOISE), 1, {})
+    findings, unchecked = sort(family, [("a", word) for word in NOISE])
+    assert (len(findings), len({each.id for each in findings}), unchecked) == (len(NOISE), 1, {})
 
 
 def test_without_reduction_a_symptom_is_one_finding_that_says_so():
-    sightings, _ = sort(wrong_with("a", "b"), [("a", "x"), ("b", "y")], reduce=False)
-    assert len({each.id for each in sightings}) == 1
-    assert "not reduced" in sightings[0].finding.cause.title
-    assert not sightings[0].finding.reduced
+    findings, _ = sort(wrong_with("a", "b"), [("a", "x"), ("b", "y")], reduce=False)
+    assert len({each.id for each in findings}) == 1
+    assert "not reduced" in findings[0].cause.title
+    assert not findings[0].reduced
 
 
 def test_hand_written_files_are_never_merged_on_a_vague_signature():
     family = wrong_with("a")
     cases = [Case(family="hip", source=f"a {name}", origin=f"{name}.hip") for name in "xy"]
-    sightings = triage(family, [Suspect(None, case, WRONG) for case in cases], (), Tally())
-    assert [each.finding.cause.title for each in sightings] == [
+    findings = triage(family, [FailingCase(None, case, WRONG) for case in cases], Causes(), Tally())
+    assert [each.cause.title for each in findings] == [
         "CIR: differs in x.hip",
         "CIR: differs in y.hip",
     ]
-    assert len({each.id for each in sightings}) == 2
+    assert len({each.id for each in findings}) == 2

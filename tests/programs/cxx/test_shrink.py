@@ -16,7 +16,8 @@ from lowerdiff.devices.host import HostReference
 from lowerdiff.fuzz.families import load_family
 from lowerdiff.fuzz.families.hip.shrinker import SHRINKER
 from lowerdiff.fuzz.reduction.script import write_script
-from lowerdiff.fuzz.triage.sorting import Stored, Suspect, reduce_finding, triage
+from lowerdiff.fuzz.triage.causes import Causes
+from lowerdiff.fuzz.triage.sorting import FailingCase, reduce_finding, triage
 from lowerdiff.programs.choices import SeededChoices
 from lowerdiff.programs.cxx.cases import limits_for, to_case, to_program
 from lowerdiff.programs.cxx.grammar.programs import draft_call, draft_kernel
@@ -42,10 +43,10 @@ def faulty(tmp_path, clang, fault, **options):
     return Settings(clang=str(wrapper), device="emulator", **options)
 
 
-def suspects(family, programs, kind):
+def failing_cases(family, programs, kind):
     cases = list(map(to_case, programs))
     return [
-        Suspect(each, case, symptom)
+        FailingCase(each, case, symptom)
         for each, case, verdict in zip(programs, cases, family.examine(cases), strict=True)
         for symptom in verdict.symptoms
         if symptom.kind == kind and symptom.side == "cir"
@@ -97,7 +98,7 @@ def fadd(tmp_path_factory, clang):
     options = faulty(tmp_path_factory.mktemp("fadd"), clang, faults.FADD_TO_FSUB, ir_oracle=False)
     family = load_family(options)
     programs = [program(seed, flags=("-O1", "-g")) for seed in range(24)]
-    found = suspects(family, programs, "miscompile")
+    found = failing_cases(family, programs, "miscompile")
     assert len(found) >= 3
     return options, family, found, reduce_finding(family, found[0].program, found[0].symptom)
 
@@ -115,25 +116,25 @@ def test_a_miscompile_ends_as_one_runnable_operation(fadd):
 def test_other_programs_with_the_fault_get_the_same_id(fadd):
     _, family, found, finding = fadd
     assert reduce_finding(family, found[-1].program, found[-1].symptom).id == finding.id
-    sightings = triage(family, found, [Stored.of(finding)], Tally())
-    assert [(each.id, each.finding) for each in sightings] == [(finding.id, None)] * len(found)
+    findings = triage(family, found, Causes([finding]), Tally())
+    assert [each is finding for each in findings] == [True] * len(found)
 
 
 def test_two_faults_with_one_symptom_are_two_findings(tmp_path, clang, fadd):
     both = faults.Fault("both", f"{faults.FADD_TO_FSUB.script};{XOR_TO_OR.script}")
     family = load_family(faulty(tmp_path, clang, both, ir_oracle=False))
-    found = suspects(family, [program(seed) for seed in range(24)], "miscompile")
-    sightings = triage(family, found, [Stored.of(fadd[-1])], Tally())
-    titles = [each.finding.cause.title for each in sightings if each.finding]
+    found = failing_cases(family, [program(seed) for seed in range(24)], "miscompile")
+    findings = triage(family, found, Causes([fadd[-1]]), Tally())
+    titles = [each.cause.title for each in findings]
     assert "CIR: wrong result from integer ^" in titles
-    assert fadd[-1].id in {each.id for each in sightings}
+    assert fadd[-1].id in {each.id for each in findings}
 
 
 def test_a_fault_in_every_image_builtin_is_one_finding_in_any_order(tmp_path, clang):
     family = load_family(faulty(tmp_path, clang, faults.CHANGE_DMASK))
-    found = suspects(family, [program(seed, "call") for seed in range(96)], "ir-mismatch")
+    found = failing_cases(family, [program(seed, "call") for seed in range(96)], "ir-mismatch")
     assert len(found) >= 6
-    halves = [triage(family, found[start::2], (), Tally()) for start in (0, 1)]
+    halves = [triage(family, found[start::2], Causes(), Tally()) for start in (0, 1)]
     assert len({each.id for half in halves for each in half}) == 1
     assert sum(map(len, halves)) == len(found)
 

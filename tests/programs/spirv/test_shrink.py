@@ -50,7 +50,7 @@ def test_a_wrong_result_is_reduced_named_and_exported(family, family_with, tmp_p
     assert finding.case.source.count("\n") <= 8
     assert finding.case.launches[0].lanes == 1
 
-    cleaned = faulty.case(faulty.shrinker.without(program, finding.cause))
+    cleaned = faulty.case(faulty.blame.without(program, finding.cause))
     assert "spirv.IMul" not in cleaned.source
 
     export(finding, tmp_path / "the export")

@@ -1,22 +1,19 @@
 """The calls that the sweep makes, legal and illegal, and the kernels that hold them."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import product
 from typing import NamedTuple
 
-from .....corpus.case import Case, Depth
-from .....lowering.catalog import BUILTINS, IMMEDIATES, PREFIX, Builtin, Role, cache_policies
-from .....oracles.ir.arguments import TracedCall
+from ....corpus.case import Case, Depth
+from ....corpus.verdict import Kind, Symptom
+from ....lowering.catalog import IMMEDIATES, Builtin, Role, cache_policies
+from ...shrinker import Pass
 
 VARIABLE = "variable"
 """The kernel's parameter that stands where a constant should."""
 
 _TYPEDEFS = {"float4": "float", "half4": "_Float16", "int4": "int"}
-_BY_NAME = {builtin.name: builtin for builtin in BUILTINS}
-_CALL = re.compile(rf"({PREFIX}\w+)\((.*)\);")
-_PARAMETERS = re.compile(r"void kernel\((.*)\)")
 
 
 class Call(NamedTuple):
@@ -25,6 +22,37 @@ class Call(NamedTuple):
     unorm: int | str = 0
     texfailctrl: int | str = 0
     cachepolicy: int | str = 0
+
+
+class Kernel(NamedTuple):
+    """It passes its own parameters to each of some calls of one builtin."""
+
+    calls: tuple[Call, ...]
+    target: str
+    depth: Depth
+    illegal: bool = False
+
+
+class KernelShrinker:
+    """An edit is the calls to keep."""
+
+    spoiling_kinds: frozenset[Kind] = frozenset({"crash", "hang", "invalid-ir", "reject", "nyi"})
+
+    def passes(self, symptom: Symptom) -> Sequence[Pass[Kernel]]:
+        def parts(kernel: Kernel, _: Symptom) -> Iterator[tuple[Call, ...]]:
+            calls, half = kernel.calls, len(kernel.calls) // 2
+            return filter(None, (calls[:1], calls[:half], calls[half:]))
+
+        return [parts]
+
+    def apply(self, program: Kernel, edits: Sequence[tuple[Call, ...]]) -> Kernel:
+        return program._replace(calls=edits[0])
+
+    def size(self, program: Kernel) -> tuple[int, ...]:
+        return (len(program.calls),)
+
+    def tidy(self, program: Kernel) -> Kernel:
+        return program
 
 
 def legal_calls(builtin: Builtin, dmask: int, target: str) -> list[Call]:
@@ -59,16 +87,16 @@ def illegal_calls(builtin: Builtin, target: str) -> Iterator[Call]:
             yield plain._replace(**{role: value})
 
 
-def kernel(calls: Sequence[Call], target: str, depth: Depth, *, illegal: bool = False) -> Case:
-    """A kernel that passes its own parameters to each of some calls of one builtin."""
-    builtin = calls[0].builtin
-    names = _names(builtin)
-    parameters = [
-        f"{parameter.type} {name}"
+def to_case(kernel: Kernel) -> Case:
+    calls, builtin = kernel.calls, kernel.calls[0].builtin
+    names, variable = _names(builtin), any(VARIABLE in call for call in calls)
+    types = {
+        name: parameter.type
         for parameter, name in zip(builtin.parameters, names, strict=True)
         if parameter.role not in IMMEDIATES
-    ]
-    parameters += [f"int {VARIABLE}"] * any(VARIABLE in call for call in calls)
+    } | ({VARIABLE: "int"} if variable else {})
+    places = {name: f"${at}" for at, name in enumerate(types)}
+    parameters = [f"{type} {name}" for name, type in types.items()]
     parameters += [f"{builtin.result} *out"] * (not builtin.stores)
     header = f'extern "C" __global__ void kernel({", ".join(parameters)}) {{'
     lines = ["#define __global__ __attribute__((global))"]
@@ -78,18 +106,23 @@ def kernel(calls: Sequence[Call], target: str, depth: Depth, *, illegal: bool = 
         if name in header
     ]
     lines.append(header)
+    expected = []
     for index, call in enumerate(calls):
-        operands = ", ".join(str(getattr(call, n)) if n in IMMEDIATES else n for n in names)
-        lines.append(f"  {'' if builtin.stores else f'out[{index}] = '}{builtin.name}({operands});")
-    source = "\n".join([*lines, "}\n"])
+        operands = [str(getattr(call, name)) if name in IMMEDIATES else name for name in names]
+        kept = "" if builtin.stores else f"out[{index}] = "
+        lines.append(f"  {kept}{builtin.name}({', '.join(operands)});")
+        expected.append(f"{builtin.intrinsic}({', '.join(places.get(x, x) for x in operands)})")
     return Case(
         family="hip",
-        source=source,
-        target=target,
+        source="\n".join([*lines, "}\n"]),
+        target=kernel.target,
         flags=("-O1",),
-        depth=depth,
+        depth=kernel.depth,
+        expected_calls=tuple(expected),
         generated=True,
-        illegal=illegal,
+        illegal=kernel.illegal,
+        risky=variable,
+        swept="source",
     )
 
 
@@ -100,21 +133,4 @@ def _names(builtin: Builtin) -> list[str]:
     return [
         f"{role}{roles[:at].count(role)}" if roles.count(role) > 1 else role
         for at, role in enumerate(roles)
-    ]
-
-
-def expected_calls(source: str) -> list[TracedCall]:
-    """What the catalog says that a kernel's calls lower to.
-
-    It reads the source, which is all that a stored finding has.
-    """
-    header = _PARAMETERS.search(source)
-    parameters = header[1].split(", ") if header else []
-    places = {text.rpartition(" ")[2]: f"${at}" for at, text in enumerate(parameters)}
-    return [
-        TracedCall(
-            _BY_NAME[name].intrinsic, tuple(places.get(x) or x for x in operands.split(", "))
-        )
-        for name, operands in _CALL.findall(source)
-        if name in _BY_NAME
     ]

@@ -1,0 +1,1 @@
+"""Every image builtin with every immediate, and the load and sample intrinsics as plain IR."""

@@ -1,8 +1,9 @@
-"""The AMDGPU image builtins, and what each takes, returns and lowers to."""
+"""What describes a builtin, and the AMDGPU image builtins with what each lowers to."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ..corpus.launch import Dimension
 from .targets import target_of
@@ -16,7 +17,7 @@ Operation = Literal[
 Texel = Literal["v4f32", "v4f16", "f32"]
 Role = Literal[
     "data", "dmask", "gradient", "coordinate", "layer", "face", "level",
-    "texture", "sampler", "unorm", "texfailctrl", "cachepolicy",
+    "texture", "sampler", "unorm", "texfailctrl", "cachepolicy", "operand", "immediate", "lanes",
 ]  # fmt: skip
 IMMEDIATES: frozenset[Role] = frozenset({"dmask", "unorm", "texfailctrl", "cachepolicy"})
 
@@ -43,18 +44,46 @@ _OPERATIONS: dict[Operation, tuple[Dimension, ...]] = {
 }
 
 
-@dataclass(frozen=True)
-class Parameter:
+class Parameter(NamedTuple):
     role: Role
     type: str
     """As HIP source spells it, given typedefs for float4, half4 and int4."""
+    guard: str = ""
+    """The name of what makes the operand safe."""
+    values: Sequence[int] = ()
+    """Those of an immediate, where they are the same on every target."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prototype:
+    """A builtin of any kind."""
+
+    name: str = ""
+    result: str = "void"
+    parameters: tuple[Parameter, ...] = ()
+    over: tuple[str, ...] = ()
+    """The categories of scalar that a type-generic one takes."""
+    convergent: bool = False
+    """Whether the result depends on which other lanes make the call."""
+    depth: Literal["code", "run"] = "run"
+    """How far a call can be checked. Only one with one right answer, to the bit, can be run."""
+
+    @cached_property
+    def operands(self) -> tuple[Parameter, ...]:
+        constant = {*IMMEDIATES, "immediate", "lanes"}
+        return tuple(each for each in self.parameters if each.role not in constant)
 
 
 @dataclass(frozen=True)
-class Builtin:
+class Builtin(Prototype):
     operation: Operation
     dimension: Dimension
     texel: Texel
+
+    def __post_init__(self) -> None:
+        result = "void" if self.stores else TEXEL_TYPES[self.texel]
+        vars(self).update(name=PREFIX + self.short_name, result=result)
+        vars(self).update(parameters=self._parameters(), convergent=self.operation == "sample")
 
     @property
     def stores(self) -> bool:
@@ -73,16 +102,7 @@ class Builtin:
         address = "f32" if self.samples else "i32"
         return f"{self.operation}_{self.dimension}_{self.texel}_{address}"
 
-    @cached_property
-    def name(self) -> str:
-        return PREFIX + self.short_name
-
-    @property
-    def result(self) -> str:
-        return "void" if self.stores else TEXEL_TYPES[self.texel]
-
-    @cached_property
-    def parameters(self) -> tuple[Parameter, ...]:
+    def _parameters(self) -> tuple[Parameter, ...]:
         """In the order of the builtin, which is also that of the intrinsic."""
         axes = AXES[self.dimension]
         roles: list[Role] = ["data", "dmask"] if self.stores else ["dmask"]
@@ -99,8 +119,10 @@ class Builtin:
             "sampler": "int4",
             "unorm": "bool",
         }
-        address = "float" if self.samples else "int"
-        return tuple(Parameter(role, types.get(role, address)) for role in roles)
+        address = ("float", "finite") if self.samples else ("int", "")
+        return tuple(
+            Parameter(r, types[r]) if r in types else Parameter(r, *address) for r in roles
+        )
 
     @cached_property
     def intrinsic(self) -> str:

@@ -18,7 +18,6 @@ from .tree.nodes import (
     Declare,
     Evaluate,
     Expression,
-    Function,
     ImageCall,
     Immediate,
     Input,
@@ -113,7 +112,8 @@ def _focused(call: Call, trait: str) -> Call:
     pairs = zip(function.parameters, call.arguments, strict=True)
     kept = [pair for pair in pairs if pair[1].trait == trait][:1]
     parameters, arguments = zip(*kept, strict=True) if kept else ((), ())
-    function = Function(function.style, parameters, (), None if kept else function.result)
+    result = None if kept else function.result
+    function = structs.replace(function, parameters=parameters, body=(), result=result)
     return Call(function.subject, function, arguments)
 
 

@@ -1,6 +1,7 @@
 """Functions, templates, methods and lambdas, each made where it is first called."""
 
-from ..tree.nodes import Argument, Call, Evaluate, Expression, Function, FunctionStyle, Statement
+from ..tree import nodes
+from ..tree.nodes import Call, Expression, Function, FunctionStyle, Statement
 from ..tree.types import INT, VOID, Pointer, Type
 from .blocks import outputs, statements
 from .builder import RECORDS, VALUES, Builder, expression_rule, statement_rule
@@ -68,7 +69,9 @@ def _function(
             body += outputs(builder, scope.locals[first:])
         value = None if result == VOID else builder.operand(result, 2)
         builder.fuel -= 1
-        return builder.vet(Function(style, parameters, tuple(body), value))
+        generic = dict.fromkeys(types[:2] if style == "template" else ())
+        template = tuple(map(nodes.TypeParameter, generic))
+        return builder.vet(Function(style, parameters, tuple(body), value, template))
     finally:
         scope.depth -= 1
         scope.locals, scope.context, scope.horizon = outer
@@ -82,7 +85,7 @@ def _call(builder: Builder, function: Function, depth: int) -> Call:
             value = bound(builder, type, depth)
         else:
             value = builder.operand(type, depth)
-        arguments.append(builder.vet(Argument(value)))
+        arguments.append(builder.vet(nodes.Argument(value)))
     return Call(function.subject, function, tuple(arguments))
 
 
@@ -117,7 +120,7 @@ def _register(feature: str, styles: tuple[FunctionStyle, ...], weight: int) -> N
         result = VOID if result.has_pointer else result
         types = _parameter_types(builder, result, pure=False)
         call = _call(builder, _function(builder, styles[-1], result, types, pure=False), 1)
-        return Evaluate(call) if result == VOID else declare(builder, builder.vet(call))
+        return nodes.Evaluate(call) if result == VOID else declare(builder, builder.vet(call))
 
 
 for _feature, _styles in _STYLES.items():

@@ -10,7 +10,6 @@ from ..tree.nodes import (
     Evaluate,
     Expression,
     Increment,
-    Intrinsic,
     Member,
     Place,
     Pointee,
@@ -191,14 +190,3 @@ _register(_increment, ("integer", "float"), 3, "increments")
 @statement_rule(2, "discarded-values")
 def _discard(builder: Builder) -> Statement:
     return Evaluate(builder.expression(builder.some_type(VALUES) or INT, DEPTH))
-
-
-@statement_rule(2, "builtins")
-def _checked_arithmetic(builder: Builder) -> Statement | None:
-    types = [builder.some_type(("integer",)) or INT for _ in range(3)]
-    if builder.scope.context.pure or any(scalar_of(type).bits > 64 for type in types):
-        return None
-    *numbers, result = types
-    operands = [builder.operand(type, 0) for type in (*numbers, Pointer(result))]
-    name = builder.pick(("add_overflow", "sub_overflow", "mul_overflow"))
-    return declare(builder, builder.vet(Intrinsic(BOOL, name, tuple(operands))))

@@ -35,7 +35,7 @@ def image_call(builder: Builder, builtin: Builtin, depth: int) -> ImageCall:
         elif role == "texture":
             operands.append(_descriptor(builder, _texture_type(builtin), depth))
         elif role == "sampler":
-            any_level = builtin.operation == "sample" or Sampling() in builder.types
+            any_level = builtin.convergent or Sampling() in builder.types
             operands.append(_descriptor(builder, Sampling(any_level), depth))
         else:
             position = _float_position if builtin.samples else _whole_position

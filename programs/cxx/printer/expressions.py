@@ -1,7 +1,6 @@
 """How expressions print."""
 
 import math
-from itertools import zip_longest
 
 from ..tree import nodes
 from ..tree.nodes import Construct, Convert, Expression, Literal, Member, Place, Temporary, Variable
@@ -291,9 +290,16 @@ def _convert(unit: Unit, convert: Convert) -> str:
 
 @prints(nodes.Intrinsic)
 def _intrinsic(unit: Unit, call: nodes.Intrinsic) -> str:
-    pairs = zip_longest(call.operands, guards.INTRINSIC_GUARDS.get(call.name, ()))
-    arguments = [guard(unit, value) if guard else unit.text(value) for value, guard in pairs]
-    text = f"__builtin_{call.name}({', '.join([*arguments, *map(str, call.constants)])})"
+    builtin, operands, constants = call.builtin, iter(call.operands), map(str, call.constants)
+    unit.runnable &= builtin.depth == "run" and not builtin.convergent
+    unit.portable &= "_amdgcn_" not in builtin.name
+    arguments = [
+        guards.NAMED[each.guard](unit, next(operands))
+        if each.role == "operand"
+        else next(constants)
+        for each in builtin.parameters
+    ]
+    text = f"{builtin.name}({', '.join([*arguments, *constants])})"
     return cast(unit, call.type, text) if _may_promote(call.type) else text
 
 

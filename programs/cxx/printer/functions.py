@@ -1,9 +1,9 @@
 """How functions and their calls print, in each style."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..tree.nodes import Call, Expression, Function, Variable
-from ..tree.types import Pointer
+from ..tree.types import Pointer, Type
 from .expressions import converted
 from .guards import cast
 from .places import declaration
@@ -12,8 +12,7 @@ from .types import spell
 from .unit import Frame, Unit, prints
 
 
-@dataclass(frozen=True)
-class _Callee:
+class _Callee(NamedTuple):
     text: str
     needs: dict[str, str]
     borrowed: list[Variable]
@@ -61,60 +60,43 @@ def _define(unit: Unit, function: Function) -> _Callee:
         if function.result:
             body.append(returning(unit, function.result))
     body = frame.opening + body
-    parameters = [spell(unit, each.type, name, each.qualifier) for each, name in names.items()]
+    generic = {each.type: unit.fresh("T") for each in function.type_parameters}
+
+    def declared(type: Type, name: str, qualifier: str = "") -> str:
+        return f"{generic[type]} {name}" if type in generic else spell(unit, type, name, qualifier)
+
+    parameters = [declared(each.type, name, each.qualifier) for each, name in names.items()]
     borrowed = [each for each in frame.adopted if result.has_pointer and each.storage == "local"]
-    parameters += [_lent(unit, each, frame.adopted[each]) for each in borrowed]
+    parameters += [spell(unit, _lent(each.type), frame.adopted[each]) for each in borrowed]
     if style.startswith("lambda"):
         start, end = ("[=]", " mutable") if style == "lambda" else ("[&]", "")
         head = f"{start}({', '.join(parameters)}){end} -> {spell(unit, result)}"
         return _Callee(_joined(head, body), frame.needs, borrowed)
     parameters += frame.needs.values()
-    if style == "method":
-        name = _define_method(unit, function, parameters, body)
-    elif frame.constants is not None:
-        name = _define_template(unit, function, parameters, body, frame.constants)
-    else:
-        name = unit.fresh("f")
-        start = "static __device__" + " __attribute__((noinline))" * (style != "function")
-        head = spell(unit, result, f"{name}({', '.join(parameters)})")
-        unit.declarations.append(_joined(f"{start} {head}", body))
+    name = unit.fresh("F" if style == "method" else "f")
+    if style == "method":  # the first parameter becomes a member of a function object
+        members = [f"{parameters.pop(0)};"] if function.parameters else []
+        method = _joined(
+            f"__device__ {declared(result, f'operator()({", ".join(parameters)})')}", body
+        )
+        unit.declarations.append("\n".join(braced(f"struct {name}", [*members, method])) + ";")
+        return _Callee(name, frame.needs, borrowed)
+    head = "static __device__ " + "__attribute__((noinline)) " * (style == "noinline function")
+    head += declared(result, f"{name}({', '.join(parameters)})")
+    if frame.constants is not None:
+        given = {f"class {each}": spell(unit, type) for type, each in generic.items()}
+        given |= {f"int {each}": str(value) for each, value in frame.constants.items()}
+        head = f"template <{', '.join(given) or 'class = void'}> {head}"
+        name += f"<{', '.join(given.values())}>"
+    unit.declarations.append(_joined(head, body))
     return _Callee(name, frame.needs, borrowed)
 
 
-def _lent(unit: Unit, variable: Variable, name: str) -> str:
-    type = variable.type
-    return spell(unit, type if type.sort == "reference" else Pointer(type, reference=True), name)
+def _lent(type: Type) -> Type:
+    return type if type.sort == "reference" else Pointer(type, reference=True)
 
 
 def _joined(head: str, body: list[str]) -> str:
     if len(body) == 1 and "\n" not in body[0] and len(head) + len(body[0]) < 95:
         return f"{head} {{ {body[0]} }}"
     return "\n".join(braced(head, body))
-
-
-def _define_method(unit: Unit, function: Function, parameters: list[str], body: list[str]) -> str:
-    """The first parameter becomes a member of a function object."""
-    name = unit.fresh("F")
-    members = [f"{parameters.pop(0)};"] if function.parameters else []
-    head = spell(unit, function.subject, f"operator()({', '.join(parameters)})")
-    method = _joined(f"__device__ {head}", body)
-    unit.declarations.append("\n".join(braced(f"struct {name}", [*members, method])) + ";")
-    return name
-
-
-def _define_template(
-    unit: Unit,
-    function: Function,
-    parameters: list[str],
-    body: list[str],
-    constants: dict[str, int],
-) -> str:
-    """The first parameter's type becomes an argument of the template, as do some immediates."""
-    name, argument = unit.fresh("f"), "void"
-    if function.parameters:
-        argument = spell(unit, function.parameters[0].type)
-        parameters[0] = "T " + parameters[0].split()[-1].lstrip("*&")
-    head = spell(unit, function.subject, f"{name}({', '.join(parameters)})")
-    start = ", ".join(["class T", *(f"int {constant}" for constant in constants)])
-    unit.declarations.append(_joined(f"template <{start}> static __device__ {head}", body))
-    return f"{name}<{', '.join([argument, *map(str, constants.values())])}>"

@@ -13,7 +13,6 @@ from ..tree.types import FLOAT, INT, Scalar, Type, Vector, scalar_of
 from .types import spell
 from .unit import Loose, Prefixed, Unit, tight
 
-Guard = Callable[[Unit, Expression], str]
 LARGEST_HALF = 65504
 _NONZERO = "template <class T> static __device__ T nonzero(T x) { return x != T{} ? x : (T)1; }"
 _WITHIN = """template <class T> static __device__ T within(T x, float low, float high) {
@@ -163,19 +162,11 @@ def _orderable(unit: Unit, value: Expression) -> str:
     return f"{unit.declare('nonzero', _NONZERO)}({unit.text(value)})"
 
 
-def _negatable(unit: Unit, value: Expression) -> str:
-    return odd(unit, value) if scalar_of(value.type).signed else unit.text(value)
-
-
-def _not_zero(unit: Unit, value: Expression) -> str:
-    return _apply(unit, value, "{} | 64")
-
-
-_ORDERINGS = ("elementwise_min", "elementwise_max", "elementwise_minnum", "elementwise_maxnum")
-INTRINSIC_GUARDS: dict[str, tuple[Guard | None, ...]] = {
-    **dict.fromkeys((*_ORDERINGS, "fmin", "fmax", "fminf", "fmaxf"), (_orderable,) * 2),
-    **dict.fromkeys(("elementwise_copysign", "copysign", "copysignf"), (None, finite)),
-    **dict.fromkeys(("elementwise_abs", "abs", "labs"), (_negatable,)),
-    **dict.fromkeys(("clz", "clzl", "ctz", "ctzl"), (_not_zero,)),
+NAMED: dict[str, Callable[[Unit, Expression], str]] = {
+    "": Unit.text,
+    "finite": finite,
+    "orderable": _orderable,
+    "negatable": odd,
+    "nonzero": lambda unit, value: _apply(unit, value, "{} | 64"),
 }
-"""For each leading operand."""
+"""Those that a builtin's parameter may name."""

@@ -20,8 +20,8 @@ def _image_call(unit: Unit, call: ImageCall) -> str:
             arguments.append(SPELLINGS[operand.spelling](unit, operand.value))
         elif not unit.guarding or parameter.role in ("data", "texture", "sampler"):
             arguments.append(converted(unit, operand))
-        elif builtin.samples:
-            arguments.append(guards.finite(unit, operand))
+        elif parameter.guard:
+            arguments.append(guards.NAMED[parameter.guard](unit, operand))
         elif builtin.stores and parameter.role == "coordinate" and axis < 2 and unit.lanes > 1:
             arguments.append(_own_texel(unit, builtin, operand, axis))
             axis += 1

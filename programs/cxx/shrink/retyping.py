@@ -13,7 +13,7 @@ from msgspec import structs
 
 from ...trees import map_children
 from ..grammar.operators import mask_of
-from ..tree import nodes, types
+from ..tree import builtins, nodes, types
 from ..tree.layout import is_dense, is_plain_number, layout
 from ..tree.nodes import COMPARISONS, TRACE, Construct, Convert, Expression, Literal, Node, Tree
 from ..tree.types import BOOL, Array, Enum, Pointer, Record, Scalar, Type, Vector, scalar_of
@@ -273,24 +273,16 @@ def _convert(new: Convert, old: Convert) -> Node:
 
 @_mend.register
 def _intrinsic(new: nodes.Intrinsic, old: nodes.Intrinsic) -> Node:
-    type, before = new.subject, old.subject
-    if new.name.startswith("elementwise_"):
-        _require(
-            scalar_of(type).category == scalar_of(before).category
-            or new.name[-3:] in ("min", "max")
-        )
+    builtin, length = new.builtin, len(item_types(new.subject))
+    if not builtin.over:
+        return _with_fixed_signature(new, old)
+    if builtin.result == "element":
+        new = structs.replace(new, type=scalar_of(new.subject))
+    _require(builtins.fits(builtin, [new.type, *(each.type for each in new.operands)]))
+    if builtin.parameters[-1].role != "lanes":
         return new
-    if new.name.startswith("reduce_"):
-        _require(
-            isinstance(type, Vector)
-            and (new.name[-3:] not in ("add", "mul") or not type.element.signed)
-        )
-        return structs.replace(new, type=scalar_of(type))
-    if new.constants:
-        length = len(item_types(type))
-        _require(length and len(item_types(new.type)) == len(new.constants))
-        return structs.replace(new, constants=tuple(lane % (2 * length) for lane in new.constants))
-    return _with_fixed_signature(new, old)
+    _require(len(item_types(new.type)) == len(new.constants))
+    return structs.replace(new, constants=tuple(lane % (2 * length) for lane in new.constants))
 
 
 @_mend.register

@@ -39,6 +39,7 @@ from .expressions import (
     Offset,
     Read,
     Select,
+    TypeParameter,
     Unary,
 )
 from .places import (
@@ -123,6 +124,7 @@ __all__ = [
     "Swizzle",
     "Temporary",
     "Tree",
+    "TypeParameter",
     "Typed",
     "Unary",
     "Valued",

@@ -3,9 +3,9 @@
 from typing import Literal as OneOf
 
 from .....corpus.launch import Image, Sampler
-from .....lowering.catalog import Builtin
+from .....lowering.catalog import Builtin, Prototype
 from ..types import VOID, Array, Type, Vector
-from .base import Body, Expression, Node, Place, indexed
+from .base import Body, Expression, Node, Place, Typed, indexed
 from .places import Part, Temporary, Variable
 
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
@@ -240,16 +240,14 @@ class Convert(Expression, frozen=True):
 
 
 class Intrinsic(Expression, frozen=True):
-    """A call of `__builtin_<name>`. See `printer.guards`."""
-
-    name: str
+    builtin: Prototype
     operands: tuple[Expression, ...]
     constants: tuple[int, ...] = ()
-    """Trailing arguments, such as the lanes of a shuffle."""
+    """Its immediates, and then the lanes of a shuffle."""
 
     @property
     def construct(self) -> str:
-        return f"__builtin_{self.name}"
+        return self.builtin.name
 
     @property
     def subject(self) -> Type:
@@ -266,11 +264,25 @@ class ImageCall(Expression, frozen=True):
         return f"image {self.builtin.operation}"
 
 
+class TypeParameter(Typed, frozen=True):
+    """It stands for its type, which is the template's argument, in a function's signature."""
+
+    @property
+    def construct(self) -> str:
+        return "template"
+
+    @property
+    def subject(self) -> Type:
+        return VOID
+
+
 class Function(Node, frozen=True):
     style: FunctionStyle
     parameters: tuple[Variable, ...]
     body: Body
     result: Expression | None
+    type_parameters: tuple[TypeParameter, ...] = ()
+    """Of a template. Its other parameters are the immediates in it that are spelled as one."""
 
     @property
     def construct(self) -> str:

@@ -26,7 +26,6 @@ from ..corpus.store import Store
 from ..corpus.verdict import EVERY_PATH, Decision, Tally, decided_by
 from ..reports.status import Hit, judge
 from ..reports.text import explain
-from . import sessions
 from .errors import examine_or_err
 from .example import Example
 from .families import load_family
@@ -192,17 +191,8 @@ def configured(folder: Path, given: Mapping[str, Sequence[str]], out: Path | Non
 
 
 @cache
-def _project_checker(folder: Path) -> Checker:
+def project_checker(folder: Path) -> Checker:
     return configured(folder, {}, None)
-
-
-def assert_paths_agree(
-    subject: Subject, *, flags: Sequence[str] = (), family: FamilyName = "hip"
-) -> None:
-    """Raise PathsDisagree, with the reduced repro and the difference, for a failing finding."""
-    __tracebackhide__ = True
-    checker = sessions[-1]() if sessions else _project_checker(Path.cwd())
-    checker.assert_paths_agree(subject, flags=flags, family=family)
 
 
 def _replay(settings: Settings, finding: Finding) -> Checked:

@@ -56,6 +56,7 @@ _REWRITES = [
         (r"!rec_\w+|!cir\.(record|struct|union)\b", "record"),
         (r"!cir\.int<.*?>", "an odd-sized int"),
         (r"![su]\d+i\b", "int"),
+        # These two rest on particular messages, and stay only because ids are made of them.
         (r"^'[\w.]+' op (?=requires the same type)", "an operation "),
         (r"(?<=op Type mismatch: cannot insert ).*", "a value of another type"),
         (r"!cir\.(f16|float|double)\b|\bf(16|32|64)\b", "float"),

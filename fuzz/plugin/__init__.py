@@ -1,18 +1,19 @@
 """The pytest plugin's hooks. pytest loads them in every project, so they import nothing of ours
-until a test asks for it. `plugin_session` and `plugin_items` do the work.
+until a test asks for it. `session` and `items` do the work.
 """
 
-import inspect
+import os
+import re
+from collections.abc import Generator
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pytest
 
 from .. import sessions
-
-if TYPE_CHECKING:
-    from ..checker import Checker
-    from .session import Session
+lazy from ..checker import Checker
+lazy from .items import Collection
+lazy from .session import Session, settings_for_compiling
 
 OPTIONS = {
     "clang": ("PATH", "the clang for both paths"),
@@ -23,9 +24,15 @@ OPTIONS = {
     "known": ("FILE", "known issues, which become strict xfails"),
     "out": ("DIR", "where findings and reports go (default: lowerdiff-out)"),
 }
-RUNS = "lowerdiff_runs"
+_RUNS = "lowerdiff_runs"
 """The key under which an xdist worker hands its runs' ids to the controller."""
+_COMPILES = re.compile(rb"\bassert_paths_agree\b|\bdef \w+\([^)]*\blowerdiff\s*[,:)]")
 _SESSION = pytest.StashKey["Session"]()
+
+
+def __dir__() -> list[str]:
+    """pytest fetches every name listed here, which would set off the lazy imports."""
+    return [name for name in globals() if name.startswith(("pytest_", "lowerdiff"))]
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -49,38 +56,35 @@ def pytest_configure(config: pytest.Config) -> None:
     sessions.append(supply := partial(_checker, config))
     config.add_cleanup(partial(sessions.remove, supply))
     if config.getoption("lowerdiff"):
-        from .items import Collection
-
         config.pluginmanager.register(Collection(_session(config).checker))
 
 
 @pytest.fixture(scope="session")
-def lowerdiff(pytestconfig: pytest.Config) -> Checker:
+def lowerdiff(pytestconfig: pytest.Config) -> "Checker":  # noqa: UP037 (pytest would import it)
     """Puts sources, examples and findings through lowerdiff's oracles."""
     return _checker(pytestconfig)
 
 
-def pytest_itemcollected(item: pytest.Item) -> None:
-    if not isinstance(item, pytest.Function) or not hasattr(item.function, "hypothesis"):
-        return
-    body = inspect.unwrap(getattr(item.function.hypothesis, "inner_test", item.function))
-    names = body.__code__.co_names if inspect.isfunction(body) else ()
-    if "assert_paths_agree" in names or "lowerdiff" in item.fixturenames:
-        from .session import allow_for_compiling
-
-        allow_for_compiling(item.function)
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector: pytest.Collector) -> Generator[None, Any, Any]:
+    """Hypothesis fixes a test's settings when its file is imported, which happens in here."""
+    is_module = isinstance(collector, pytest.Module) and os.access(collector.path, os.R_OK)
+    if not (is_module and _COMPILES.search(collector.path.read_bytes())):
+        return (yield)
+    with settings_for_compiling():
+        return (yield)
 
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_testnodedown(node: Any) -> None:
-    if runs := getattr(node, "workeroutput", {}).get(RUNS):
+    if runs := getattr(node, "workeroutput", {}).get(_RUNS):
         _session(node.config).run_ids.update(runs)
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_sessionfinish(session: pytest.Session) -> None:
     if used := session.config.stash.get(_SESSION, None):
-        used.finish()
+        used.finish(_RUNS)
 
 
 def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> None:
@@ -90,9 +94,7 @@ def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> Non
 
 def _session(config: pytest.Config) -> Session:
     if _SESSION not in config.stash:
-        from .session import Session
-
-        config.stash[_SESSION] = Session(config)
+        config.stash[_SESSION] = Session(config, OPTIONS)
     return config.stash[_SESSION]
 
 

@@ -3,9 +3,10 @@ one output folder, and the controller reports on them together.
 """
 
 import contextlib
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 import pytest
+lazy from hypothesis import Phase, settings
 
 from ...corpus.errors import LowerdiffError
 from ...corpus.runs import read_runs
@@ -13,13 +14,12 @@ from ...corpus.store import Store
 from ...reports.publish import publish
 from ...reports.summary import summarise
 from ..checker import configured
-from . import OPTIONS, RUNS
 
 
 class Session:
-    def __init__(self, config: pytest.Config) -> None:
+    def __init__(self, config: pytest.Config, options: Iterable[str]) -> None:
         self._config = config
-        names = (*OPTIONS, "allow-undecided")
+        names = (*options, "allow-undecided")
         given = {name: config.getoption(f"--lowerdiff-{name}") or () for name in names}
         try:
             # The checker may be made in a test that has changed directory.
@@ -30,18 +30,18 @@ class Session:
         self.run_ids: set[str] = set()
         self.closing_line = ""
 
-    def finish(self) -> None:
+    def finish(self, key: str) -> None:
         try:
-            self._finish()
+            self._finish(key)
         except LowerdiffError as error:
             self.closing_line = f"lowerdiff: no report was written: {error}"
 
-    def _finish(self) -> None:
+    def _finish(self, key: str) -> None:
         for log in self.checker.logs.values():
             log.save("finished")
             self.run_ids.add(log.run.id)
         if (output := getattr(self._config, "workeroutput", None)) is not None:
-            output[RUNS] = sorted(self.run_ids)
+            output[key] = sorted(self.run_ids)
         elif self.run_ids and self.checker.out:
             store = Store.open(self.checker.out)
             runs = [run for run in read_runs(store) if run.id in self.run_ids]
@@ -49,20 +49,15 @@ class Session:
             self.closing_line = f"lowerdiff: {summary.verdict}. See {publish(summary, store)}"
 
 
-def allow_for_compiling(test: Any) -> None:
-    """Lift those of Hypothesis's defaults that do not suit a test that calls a compiler.
-
-    A compile outlasts the deadline, and Hypothesis would spend minutes on shrinking what
-    lowerdiff has already reduced. What the test has set for itself stays.
-    """
-    from hypothesis import Phase, settings
-
-    # Hypothesis has no public way to change the settings of a test that has some.
-    own = test._hypothesis_internal_use_settings
-    lifted = {
-        "deadline": None,
-        "phases": [phase for phase in own.phases if phase not in (Phase.shrink, Phase.explain)],
-    }
-    default = settings.default
-    kept = {name: to for name, to in lifted.items() if getattr(own, name) == getattr(default, name)}
-    test._hypothesis_internal_use_settings = settings(own, **kept)
+@contextlib.contextmanager
+def settings_for_compiling() -> Iterator[None]:
+    """A compile outlasts Hypothesis's deadline, and lowerdiff has already reduced what fails."""
+    before, current = settings.get_current_profile_name(), settings()
+    phases = [phase for phase in current.phases if phase not in (Phase.shrink, Phase.explain)]
+    settings.register_profile("lowerdiff", current, deadline=None, phases=phases)
+    settings.load_profile("lowerdiff")
+    try:
+        yield
+    finally:
+        if settings.get_current_profile_name() == "lowerdiff":
+            settings.load_profile(before)

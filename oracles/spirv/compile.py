@@ -36,6 +36,7 @@ _PARTICULARS = re.compile(
     r"|(, but (got|found|provided)| or LLVM dialect|\. OpSampledImage Result|\. Opcode:"
     r"|: '\w+' vs\.).*"
 )
+"""What to cut from a complaint. Ids are made of the rest, so no part of this may change."""
 _TYPED = re.compile(r"\n.*\bOp(Type)?(Composite|Vector|Select|Transpose|Image|SampledImage)")
 """The validator points at an instruction on composites or images."""
 _MALFORMED = re.compile(

@@ -26,9 +26,12 @@ def test_each_is_reduced_named_by_its_cause_and_listed_in_the_docs():
 
 
 @pytest.mark.parametrize("entry", ENTRIES, ids=lambda entry: entry.id)
-def test_each_fails_on_the_compiler_that_it_was_seen_on(entry):
+def test_each_fails_on_the_compiler_that_it_was_seen_on_and_gets_an_answer_on_any(entry):
     finding = entry.load()
     settings = Settings(family=finding.case.family, device="emulator")
     outcome, reason = replay_finding(settings, finding)
-    # A newer build may have fixed it, or may stop at something else.
-    assert outcome == "fails" or load_family(settings).compiler != finding.compiler, reason
+    if load_family(settings).compiler == finding.compiler:
+        assert outcome == "fails", reason
+    else:
+        # It may be fixed, or have become another fault. An error, or no answer, is neither.
+        assert outcome != "unknown" or reason.startswith("it fails in another way: "), reason

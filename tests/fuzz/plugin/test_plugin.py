@@ -46,7 +46,7 @@ def test_a_project_that_does_not_use_it_loads_and_writes_nothing(project):
         def test_modules():
             ours = {name for name in sys.modules if name.startswith("lowerdiff.")}
             assert ours == {"lowerdiff.fuzz", "lowerdiff.fuzz.plugin"}
-            assert not {"numpy", "msgspec", "rich"} & set(sys.modules)
+            assert not {"numpy", "msgspec", "rich", "hypothesis"} & set(sys.modules)
     """)
     run(project).assert_outcomes(passed=1)
     assert not (project.path / "lowerdiff-out").exists()
@@ -89,6 +89,32 @@ def test_a_drawn_program_fails_with_its_reduced_repro(project, tmp_path, clang):
     )
     result.stdout.no_fnmatch_line("*Deadline*")
     result.stdout.no_fnmatch_line("*texels*")
+
+
+def test_only_files_that_compile_lose_the_deadline_and_the_shrinking(project):
+    template = """
+        from hypothesis import Phase, given, settings, strategies as st
+        {first}
+
+        @settings(max_examples=1)
+        @given(st.none())
+        def test_inherits(x):
+            assert (settings().deadline is None, Phase.shrink not in settings().phases) == {lifted}
+
+        @settings(deadline=5000, phases=list(Phase))
+        @given(st.none())
+        def test_own(x):
+            assert settings().deadline.seconds == 5 and Phase.shrink in settings().phases
+    """
+    project.makeconftest("from hypothesis import settings; settings.load_profile('default')")
+    project.makepyfile(
+        test_a=template.format(
+            first="from lowerdiff.fuzz import assert_paths_agree", lifted=(1, 1)
+        ),
+        test_b=template.format(first="def uses(tmp_path, lowerdiff): ...", lifted=(1, 1)),
+        test_c=template.format(first="", lifted=(0, 0)),
+    )
+    run(project).assert_outcomes(passed=6)
 
 
 def test_files_are_collected_and_workers_share_one_folder(project, faulty):

@@ -6,33 +6,10 @@ from msgspec import structs
 
 from ..trees import children, map_children, walk
 from .grammar.builder import RECORDS
+from .shrink.queries import skeleton
+from .tree import nodes
 from .tree.layout import is_plain_number
-from .tree.nodes import (
-    Access,
-    Address,
-    Arm,
-    Binary,
-    Body,
-    Call,
-    Construct,
-    Declare,
-    Evaluate,
-    Expression,
-    ImageCall,
-    Immediate,
-    Input,
-    Jump,
-    Literal,
-    Node,
-    Output,
-    Part,
-    Place,
-    Pointee,
-    Read,
-    Return,
-    Statement,
-    Variable,
-)
+from .tree.nodes import Body, Construct, Declare, Expression, Node, Read, Statement, Variable
 from .tree.types import VOID, Array, Pointer, Record, Type, Vector
 from .tree.values import all_items, simplest
 
@@ -41,12 +18,13 @@ _OPERAND, _RESULT = -2, -3
 """Numbers that no generated variable has."""
 _SHOWN_BY_OTHERS = ("statement", "call", "variable", "literal", "temporary", "const declaration")
 _ODD_RECORD = "declaration of record holding"
-_BODIES = ("body", "then", "otherwise")
 
 
 def occurrences(node: Node, host: Host) -> Iterator[tuple[Node, Host]]:
     """Each node in a tree, with the smallest expression or statement that can show it."""
-    if isinstance(node, Expression | Statement) and not isinstance(node, Arm | Jump | Return):
+    if isinstance(node, Expression | Statement) and not isinstance(
+        node, nodes.Arm | nodes.Transfer
+    ):
         host = node
     yield node, host
     for child in children(node):
@@ -55,7 +33,7 @@ def occurrences(node: Node, host: Host) -> Iterator[tuple[Node, Host]]:
 
 def probes_wanted(node: Node) -> int:
     """How a constant or an argument is lowered turns on its whole layout, so one says little."""
-    if node.construct in _SHOWN_BY_OTHERS or isinstance(node, ImageCall):
+    if node.construct in _SHOWN_BY_OTHERS or isinstance(node, nodes.ImageCall):
         return 0
     if isinstance(node, Variable) and isinstance(node.type, Vector):
         return 3  # a zero, or a read that is folded away, needs no storage
@@ -70,43 +48,39 @@ def probes_wanted(node: Node) -> int:
 
 
 def probe(host: Host, trait: str) -> Body:
-    def hollow(node: Node) -> Node:
-        """The node with plain variables for operands, and no statements inside it."""
+    def stand_in(node: Node, parent: Node) -> Node | None:
         if isinstance(node, Variable):
-            return node
+            reached = node.storage == "local" and isinstance(
+                parent, nodes.Part | nodes.Access | nodes.Address
+            )
+            return _somewhere(node.type, node.volatile) if reached else node
+        if isinstance(node, nodes.Immediate):
+            return node if node.trait == trait else nodes.Immediate(node.value)
+        return _stand_in(node) if isinstance(node, Expression) else None
+
+    def cut(node: Node) -> Node:
+        if isinstance(node, Variable | nodes.Immediate):
+            return stand_in(node, node) or node
         if isinstance(node, Construct) and node.trait == trait and _is_literal(node):
             return node
-        if isinstance(node, Immediate):
-            return node if node.trait == trait else Immediate(node.value)
-        if isinstance(node, Call):
-            node = _focused(node, trait)
-        bodies = [name for name in _BODIES if isinstance(getattr(node, name, None), tuple)]
-        node = map_children(structs.replace(node, **dict.fromkeys(bodies, ())), operand)
-        if isinstance(node, Part) and _is_local(node.base):
-            return structs.replace(node, base=_somewhere(node.base.type, node.base.volatile))
-        if isinstance(node, Access | Address) and _is_local(node.place):
-            return structs.replace(node, place=_somewhere(node.place.type, node.place.volatile))
-        return node
+        return skeleton(_focused(node, trait) if isinstance(node, nodes.Call) else node, stand_in)
 
-    def operand(node: Node) -> Node:
-        return _stand_in(node) if isinstance(node, Expression) else hollow(node)
-
-    hollowed = hollow(host)
-    if not any(node.trait == trait for node in walk(hollowed)):
-        hollowed = map_children(host, hollow)
-    if isinstance(hollowed, Statement):
-        return (hollowed,)
-    assert isinstance(hollowed, Expression)
-    if hollowed.type == VOID:
-        return (Evaluate(hollowed),)
-    if is_plain_number(hollowed.type):
-        return (Output(hollowed),)
-    if hollowed.type.sort == "integer":  # a result of the wrong type shows only once it is used
-        hollowed = Binary(hollowed.type, "^", hollowed, _stand_in(hollowed))
-    return (Declare(hollowed, Variable(hollowed.type, _RESULT)),)
+    bare = cut(host)
+    if not any(node.trait == trait for node in walk(bare)):
+        bare = map_children(host, cut)
+    if isinstance(bare, Statement):
+        return (bare,)
+    assert isinstance(bare, Expression)
+    if bare.type == VOID:
+        return (nodes.Evaluate(bare),)
+    if is_plain_number(bare.type):
+        return (nodes.Output(bare),)
+    if bare.type.sort == "integer":  # a result of the wrong type shows only once it is used
+        bare = nodes.Binary(bare.type, "^", bare, _stand_in(bare))
+    return (Declare(bare, Variable(bare.type, _RESULT)),)
 
 
-def _focused(call: Call, trait: str) -> Call:
+def _focused(call: nodes.Call, trait: str) -> nodes.Call:
     """The call with only the argument or the result that has the trait."""
     function = call.function
     pairs = zip(function.parameters, call.arguments, strict=True)
@@ -114,46 +88,42 @@ def _focused(call: Call, trait: str) -> Call:
     parameters, arguments = zip(*kept, strict=True) if kept else ((), ())
     result = None if kept else function.result
     function = structs.replace(function, parameters=parameters, body=(), result=result)
-    return Call(function.subject, function, arguments)
+    return nodes.Call(function.subject, function, arguments)
 
 
 def _is_literal(value: Construct) -> bool:
-    return all(isinstance(node, Construct | Literal) for node in walk(value))
+    return all(isinstance(node, Construct | nodes.Literal) for node in walk(value))
 
 
-def _is_local(place: Place) -> bool:
-    return isinstance(place, Variable) and place.storage == "local"
-
-
-def _somewhere(type: Type, volatile: bool = False) -> Place:
+def _somewhere(type: Type, volatile: bool = False) -> nodes.Place:
     """An object that needs no initialiser, which could fail by itself. A probe never runs."""
     if type.sort not in ("vector", "array", *RECORDS):
         return Variable(type, _OPERAND, qualifier="volatile" if volatile else "")
     pointer = Pointer(type, extent=0, qualifier="volatile" if volatile else "")
-    return Pointee(type, Read(pointer, Variable(pointer, _OPERAND)))
+    return nodes.Pointee(type, Read(pointer, Variable(pointer, _OPERAND)))
 
 
 def _stand_in(value: Expression) -> Expression:
     type = value.type
     if is_plain_number(type):  # so that nothing is folded away
-        return Read(type, Input(type, b""))
+        return Read(type, nodes.Input(type, b""))
     if isinstance(type, Array):
         return Construct(type, (_stand_in(Construct(type.element)),) * type.length)
     return Construct(type) if type == VOID else Read(type, _somewhere(type))
 
 
 def calls_builtin(body: Body) -> bool:
-    return any(isinstance(node, ImageCall) for statement in body for node in walk(statement))
+    return any(isinstance(node, nodes.ImageCall) for statement in body for node in walk(statement))
 
 
 def traits(body: Body) -> list[str]:
     """Those of what the printer adds are included: declarations, and items left off a list."""
-    nodes = [node for statement in body for node in walk(statement)]
-    declared = {node.variable for node in nodes if isinstance(node, Declare)}
-    for node in nodes:  # it grows
+    found = [node for statement in body for node in walk(statement)]
+    declared = {node.variable for node in found if isinstance(node, Declare)}
+    for node in found:  # it grows
         if isinstance(node, Variable) and node.storage == "local" and node not in declared:
             declared.add(node)
-            nodes += walk(Declare(simplest(node.type), node))
+            found += walk(Declare(simplest(node.type), node))
         elif isinstance(node, Construct):
-            nodes += (part for item in all_items(node)[len(node.items) :] for part in walk(item))
-    return list(dict.fromkeys(node.trait for node in nodes))
+            found += (part for item in all_items(node)[len(node.items) :] for part in walk(item))
+    return list(dict.fromkeys(node.trait for node in found))

@@ -12,20 +12,12 @@ from ....corpus.finding import Cause
 from ....corpus.verdict import Symptom
 from ....programs.cxx.shrink.edits import substitute
 from ....programs.cxx.shrink.images import recast
-from ....programs.cxx.shrink.queries import every, operands, types_in
-from ....programs.cxx.shrink.traits import (
-    ANY_READ,
-    EXOTIC,
-    NULLABLE,
-    SILENT,
-    Trait,
-    option_traits,
-    qualities_of,
-    trait_of,
-)
+from ....programs.cxx.shrink.options import option_traits
+from ....programs.cxx.shrink.queries import every, operands, trait_of, types_in
 from ....programs.cxx.tree import nodes
 from ....programs.cxx.tree.layout import is_plain_number
 from ....programs.cxx.tree.nodes import Node, Tree
+from ....programs.cxx.tree.traits import ANY_READ, ODD_LAYOUTS, SILENT, Trait, qualities_of
 from ....programs.cxx.tree.types import Pointer
 from ....programs.trees import children
 from ...triage.naming import title
@@ -70,8 +62,8 @@ def _to_blame(program: Tree) -> list[Trait]:
     everything = frozenset().union(
         *(qualities_of(each, thorough=True) for each in types_in(program))
     )
-    if not spoken and everything & EXOTIC:
-        held = [everything & EXOTIC]
+    if not spoken and everything & ODD_LAYOUTS:
+        held = [everything & ODD_LAYOUTS]
     for qualities in held:
         unexplained = frozenset(filter(_is_special, qualities - explained)) if spoken else qualities
         if unexplained:
@@ -85,8 +77,8 @@ def _only_tests_null(program: Tree, traits: list[Trait]) -> list[Trait] | None:
     nullable = [each for each in types_in(program) if isinstance(each, Pointer) and not each.extent]
     if not nullable or not all(_KEEPS_OR_TESTS.fullmatch(each.construct) for each in traits):
         return None
-    exotic = frozenset().union(*(qualities_of(each, thorough=True) & EXOTIC for each in nullable))
-    return [Trait("value", exotic | {NULLABLE})]
+    odd = frozenset().union(*(qualities_of(each, thorough=True) & ODD_LAYOUTS for each in nullable))
+    return [Trait("value", odd | {"nullable"})]
 
 
 def _implies(one: Trait, other: Trait) -> bool:

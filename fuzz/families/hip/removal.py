@@ -7,20 +7,21 @@ from msgspec import structs
 from ....corpus.finding import Cause
 from ....corpus.settings import DEFAULT_TARGET
 from ....programs.cxx.shrink.edits import Replacement, substitute
-from ....programs.cxx.shrink.queries import bodies, distinct, subexpressions
+from ....programs.cxx.shrink.options import option_traits
+from ....programs.cxx.shrink.queries import distinct, subexpressions, trait_of
 from ....programs.cxx.shrink.size import is_leaf
 from ....programs.cxx.shrink.stand_ins import stand_in
-from ....programs.cxx.shrink.traits import Trait, option_traits, trait_of
 from ....programs.cxx.tree import nodes
 from ....programs.cxx.tree.nodes import Expression, Node, Statement, Tree
+from ....programs.cxx.tree.traits import Trait
 from ....programs.cxx.tree.values import simplest
 from ....programs.trees import children
 
-_CURABLE = Expression | Statement | nodes.Immediate
+_REPLACEABLE = Expression | Statement | nodes.Immediate
 
 
 def without(program: Tree, cause: Cause) -> Tree | None:
-    """The fault needs all of its traits, so taking out the most telling one cures it."""
+    """The fault needs all of its traits, so taking out the most telling one is enough."""
     traits = [Trait.parse(text) for text in cause.traits]
     present = {trait_of(node, thorough=True) for node in distinct(program)}
     present.update(option_traits(program))
@@ -31,24 +32,24 @@ def without(program: Tree, cause: Cause) -> Tree | None:
         flags = tuple(flag for flag in program.flags if flag != option)
         target = DEFAULT_TARGET if option == program.target else program.target
         return structs.replace(program, flags=flags, target=target)
-    return substitute(program, dict(_cures(program, traits[0])))
+    return substitute(program, dict(_replacements(program, traits[0])))
 
 
-def _cures(program: Tree, trait: Trait) -> Iterator[tuple[Node, Replacement]]:
+def _replacements(program: Tree, trait: Trait) -> Iterator[tuple[Node, Replacement]]:
     """For each node with the trait, a change to the nearest node round it that can be changed."""
 
     def shows(node: Node) -> bool:
-        # No other value of a type is a cure for the type itself.
+        # No other value of a type gets rid of the type itself.
         parts = (
             each
             for each in children(node)
-            if not isinstance(each, _CURABLE)
+            if not isinstance(each, _REPLACEABLE)
             or (trait.construct == "value" and isinstance(each, nodes.Literal))
         )
         return trait.covers(trait_of(node, thorough=True)) or any(map(shows, parts))
 
     for salt, node in enumerate(distinct(program)):
-        if not isinstance(node, _CURABLE) or not shows(node):
+        if not isinstance(node, _REPLACEABLE) or not shows(node):
             continue
         if isinstance(node, Expression) and is_leaf(node):
             yield node, simplest(node.type)
@@ -56,6 +57,6 @@ def _cures(program: Tree, trait: Trait) -> Iterator[tuple[Node, Replacement]]:
             inner = (each for each in subexpressions(node) if each.type == node.type)
             yield node, next(inner, stand_in(node.type, salt % 16))
         elif isinstance(node, Statement):
-            yield node, tuple(each for body in bodies(node) for each in body)
+            yield node, tuple(each for body in node.bodies for each in body)
         else:
             yield node, nodes.Immediate(node.value)

@@ -2,17 +2,11 @@
 
 A *rule* is a small registered function that makes one type, expression or statement, or gives None
 if it does not fit. A rule may belong to a named *feature*, and is used only while that is on.
+Every file here is loaded, so a new one may bring rules, features and nodes, as `barriers` does.
 """
 
-from . import (  # noqa: F401
-    aggregates,
-    calls,
-    control,
-    conversions,
-    effects,
-    images,
-    intrinsics,
-    operators,
-    pointers,
-    sources,
-)
+from importlib import import_module
+from pkgutil import iter_modules
+
+for _module in iter_modules(__path__):
+    import_module(f".{_module.name}", __name__)

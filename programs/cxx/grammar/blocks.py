@@ -1,38 +1,12 @@
 """Blocks of statements, and the outputs through which their values are seen."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from ..tree.layout import is_plain_number
-from ..tree.nodes import (
-    Binary,
-    Body,
-    Convert,
-    Element,
-    Expression,
-    Literal,
-    Member,
-    Output,
-    Place,
-    Pointee,
-    Read,
-    Statement,
-    Variable,
-)
-from ..tree.types import (
-    BOOL,
-    INT,
-    LONG,
-    UCHAR,
-    ULONG,
-    Array,
-    Enum,
-    Pointer,
-    Record,
-    Scalar,
-    Type,
-    Vector,
-)
+from ..tree import nodes
+from ..tree.nodes import Binary, Body, Expression, Literal, Place, Read, Statement, Variable
+from ..tree.outputs import as_number, leaves
+from ..tree.types import INT, ULONG, Scalar, Type, Vector
 from .builder import Avoided, Builder
 from .scope import Binding
 
@@ -89,33 +63,19 @@ def outputs(builder: Builder, bindings: Sequence[Binding]) -> list[Statement]:
     written: list[Statement] = []
     for binding in bindings:
         if _is_owed(binding):
-            places = list(_leaves(binding.variable))
+            places = list(leaves(binding.variable))
             while len(places) > _MOST_OUTPUTS_A_VARIABLE:
                 del places[builder.below(len(places))]
             for place in places:
                 with suppress(Avoided):
-                    written.append(Output(_plain(builder, _vetted_read(builder, place))))
+                    written.append(nodes.Output(_plain(builder, _vetted_read(builder, place))))
     builder.fuel -= len(written)
     return written
 
 
-def _leaves(place: Place) -> Iterator[Place]:
-    type = place.type
-    if isinstance(type, Record):
-        for field in type.initialised:
-            yield from _leaves(Member(field.type, place, field.name))
-    elif isinstance(type, Array) or (isinstance(type, Vector) and type.length == 3):
-        for at in range(type.length):
-            yield from _leaves(Element(type.element, place, Literal(INT, at)))
-    elif isinstance(type, Pointer) and type.extent:
-        yield from _leaves(Pointee(type.target, Read(type, place)))
-    elif isinstance(type, Scalar | Vector | Enum | Pointer):
-        yield place
-
-
 def _vetted_read(builder: Builder, place: Place) -> Read:
     step = place
-    while isinstance(step, Member | Element):
+    while isinstance(step, nodes.Member | nodes.Element):
         step = builder.vet(step).base
     builder.vet(step)
     return builder.vet(Read(place.type, place))
@@ -124,13 +84,7 @@ def _vetted_read(builder: Builder, place: Place) -> Read:
 def _plain(builder: Builder, value: Expression) -> Expression:
     """The value in a form that a buffer can hold."""
     type = value.type
-    if is_plain_number(type):
-        return value
-    if isinstance(type, Pointer):
-        return builder.vet(Binary(BOOL, "==", value, Literal(type, 0)))
-    if isinstance(type, Vector):
-        return builder.vet(Convert(Vector(UCHAR, type.length), value))
     if isinstance(type, Scalar) and type.bits > 64:
         folded = Binary(type, "^", value, Binary(type, ">>", value, Literal(INT, 64)))
-        return builder.vet(Convert(ULONG, folded))
-    return builder.vet(Convert(LONG, value))
+        return builder.vet(nodes.Convert(ULONG, folded))
+    return builder.vet(as_number(value))

@@ -1,4 +1,4 @@
-"""Branches, loops, jumps and barriers."""
+"""Branches, loops and jumps."""
 
 from typing import get_args
 
@@ -11,7 +11,6 @@ from ..tree.nodes import (
     Body,
     Each,
     Evaluate,
-    Exchange,
     If,
     Jump,
     Literal,
@@ -165,23 +164,6 @@ def _return(builder: Builder) -> Statement | None:
     test = condition(builder, 1)
     value = None if context.result == VOID else builder.operand(context.result, 1)
     return If(test, (Return(value),))
-
-
-@statement_rule(10, "barriers")
-def _exchange(builder: Builder) -> Statement | None:
-    scope = builder.scope
-    found = [
-        each
-        for each in scope.locals
-        if each.writable and (type := each.variable.type).trivial and not type.has_pointer
-        if not isinstance(type, Array)
-    ]
-    if scope.depth or not found:
-        return None
-    binding = builder.pick(found)
-    binding.unread = True
-    builder.fuel -= 3  # it prints as four statements
-    return Exchange(binding.variable, builder.pick((1, 33, 7)))
 
 
 @statement_rule(3, "classes")

@@ -35,7 +35,6 @@ _SHARES = {
     "device-memory": 0.3,
     "constant-memory": 0.3,
     "shared-memory": 0.2,
-    "barriers": 0.06,
     # Operations
     "division": 0.45,
     "shifts": 0.6,

@@ -12,11 +12,6 @@ from .places import declaration
 from .types import short_name, spell
 from .unit import Unit, prints, tight
 
-_BARRIER = (
-    'static __device__ void barrier() {\n  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");\n'
-    '  __builtin_amdgcn_s_barrier();\n  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");\n}'
-)
-
 
 def braced(head: str, body: list[str]) -> list[str]:
     inner = ["  " + line.replace("\n", "\n  ") for line in body]
@@ -28,7 +23,10 @@ def lines(unit: Unit, body: Body) -> list[str]:
 
 
 def _scope(
-    unit: Unit, body: Body, jumps: tuple[str, ...] = (), names: Mapping[Variable, str] = {}
+    unit: Unit,
+    body: Body,
+    jumps: tuple[str, ...] = (),
+    names: Mapping[Variable, str] = frozendict(),
 ) -> list[str]:
     frame = unit.frame
     outer = frame.visible, frame.jumps
@@ -159,15 +157,3 @@ def _block(unit: Unit, block: nodes.Block) -> list[str]:
 def _jump(unit: Unit, jump: nodes.Jump) -> list[str]:
     line = f"goto done{jump.label};" if jump.keyword == "goto" else f"{jump.keyword};"
     return [line] if line in unit.frame.jumps else []
-
-
-@prints(nodes.Exchange)
-def _exchange(unit: Unit, exchange: nodes.Exchange) -> list[str]:
-    unit.declare("barrier", _BARRIER)
-    tile, variable = unit.fresh("tile"), unit.text(exchange.variable)
-    return [
-        f"__shared__ {spell(unit, Array(exchange.variable.type, unit.lanes), tile)};",
-        f"{tile}[{unit.lane()}] = {variable};",
-        "barrier();",
-        f"{variable} = {tile}[(lane + {exchange.distance}u) % {unit.lanes}];",
-    ]

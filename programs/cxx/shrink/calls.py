@@ -24,8 +24,6 @@ def offer(program: Tree, _: Symptom) -> Iterator[Edit]:
             yield _dropping(calls, unused)
         for parameter in function.parameters:
             yield _dropping(calls, [parameter])
-        yield replace(function, structs.replace(function, style="function", type_parameters=()))
-        yield replace(function, structs.replace(function, type_parameters=()))
         if function.style == "lambda by reference":
             yield replace(function, structs.replace(function, style="lambda"))
         if function.result:

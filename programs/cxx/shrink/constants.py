@@ -1,13 +1,12 @@
 """Shrink the inputs: down to one lane, then to constants, then to small constants."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import count
 
 import numpy as np
 
 from ....corpus.verdict import Symptom
-from ....oracles.outputs import differing_regions
 from ...trees import children, map_children
 from ..tree import nodes
 from ..tree.layout import layout
@@ -19,14 +18,19 @@ from .queries import distinct, every, is_constant_aggregate
 from .size import SMALL_NUMBERS, is_leaf
 from .stand_ins import stand_in
 
+WrongBytes = Callable[[Symptom], Iterable[int]]
+"""The offset of the first wrong byte in each buffer or image that has one."""
 _ONE_LANE = (("lanes", 1),)
 
 
-def single_lanes(program: Tree, symptom: Symptom) -> Iterator[Edit]:
+def single_lanes(wrong_bytes: WrongBytes, program: Tree, symptom: Symptom) -> Iterator[Edit]:
     if symptom.kind != "miscompile":
         return
     reads = _input_reads(program)
-    for lane in dict.fromkeys([*_wrong_lanes(program, symptom), 0]):
+    # Each lane writes its own slot in a row of outputs, so a wrong byte names a lane.
+    sizes = sorted({layout(output.value.type).size for output in every(nodes.Output, program)})
+    wrong = (at // size % program.lanes for at in wrong_bytes(symptom) for size in sizes)
+    for lane in dict.fromkeys([*wrong, 0]):
         own = (nodes.Lane(INT), Literal(INT, lane))
         inputs = {read.place: _of_lane(read.place, lane) for read in reads}
         constants = [(read, _decode(read.type, inputs[read.place])) for read in reads]
@@ -88,18 +92,6 @@ def _counted(leaf: Expression, numbers: Iterator[int]) -> Expression:
         return Literal(type, float(number))
     low, high = (0, 1) if scalar == BOOL else scalar.limits
     return Literal(type, number if low <= number <= high else number % 2)
-
-
-def _wrong_lanes(program: Tree, symptom: Symptom) -> Iterator[int]:
-    """Each lane writes its own slot in a row of outputs, so the first wrong byte names a lane."""
-    if not symptom.launch or program.lanes == 1:
-        return
-    first, *others = symptom.outputs.values()
-    sizes = sorted({layout(output.value.type).size for output in every(nodes.Output, program)})
-    for other in others:
-        for region in differing_regions(symptom.launch, first, other):
-            offset = int(region.differing.argmax())
-            yield from (offset // size % program.lanes for size in sizes)
 
 
 def _of_lane(place: nodes.Place, lane: int) -> bytes:

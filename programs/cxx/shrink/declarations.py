@@ -1,4 +1,4 @@
-"""Make variables local and unqualified, and fold those that never change into their uses."""
+"""Make variables local, and fold those that never change into their uses."""
 
 from collections.abc import Iterator
 
@@ -10,15 +10,7 @@ from ..tree.nodes import TRACE, Declare, Expression, Read, Tree, Variable
 from ..tree.types import Array, Pointer
 from ..tree.values import all_items, simplest
 from .edits import Edit, Replace, Set, replace, set_fields
-from .queries import (
-    binds_temporary,
-    changed_places,
-    distinct,
-    every,
-    exposed,
-    free_variables,
-    whole,
-)
+from .queries import binds_temporary, distinct, every, free_variables, objects, whole
 from .stand_ins import stand_in
 
 
@@ -35,10 +27,8 @@ def _localised(program: Tree) -> Iterator[Edit]:
         for address in every(nodes.Address, program)
         if isinstance(address.type, Pointer) and address.type.space != "generic"
     }
-    escaping = exposed(program)
+    escaping = objects("exposed", program)
     for variable in every(Variable, program):
-        if variable.qualifier:
-            yield replace(variable, structs.replace(variable, qualifier=""))
         # Behind a pointer that a function returns, a local one would die too soon.
         outlives = variable in escaping and every(nodes.Function, program)
         if variable.storage != "local" and variable not in (*pinned, TRACE) and not outlives:
@@ -60,7 +50,7 @@ def _declared(program: Tree) -> Iterator[Edit]:
 
 
 def _folded(program: Tree) -> Iterator[Edit]:
-    changing = exposed(program) | set(map(whole, changed_places(program)))
+    changing = objects("exposed", program) | objects("written", program)
     for declaration in every(Declare, program):
         variable, value = declaration.variable, declaration.value
         if binds_temporary(value) or isinstance(variable.type, Array):
@@ -88,9 +78,9 @@ def _shortcuts(program: Tree) -> Iterator[Edit]:
 
 def _is_steady(value: Expression, changing: set[nodes.Place]) -> bool:
     """Whether it has no effects, and the same value wherever it is moved to."""
-    moving = nodes.Assign | nodes.Increment | nodes.Pointee | nodes.Output
     reads = {whole(read.place) for read in every(Read, value)}
-    return not reads & changing and not any(isinstance(node, moving) for node in distinct(value))
+    moving = (node.observable or isinstance(node, nodes.Pointee) for node in distinct(value))
+    return not (reads & changing or objects("written", value) or any(moving))
 
 
 def _constant_part(place: nodes.Place) -> Expression | None:

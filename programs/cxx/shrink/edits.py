@@ -13,7 +13,6 @@ from ..tree.nodes import (
     Body,
     Construct,
     Descriptor,
-    Exchange,
     Literal,
     Node,
     Return,
@@ -68,7 +67,10 @@ def apply(program: Tree, edits: Sequence[Edit]) -> Tree | None:
     for edit in edits:
         if isinstance(edit, Retype):
             program = retype(program, dict(edit.pairs)) or program
-    return None if _strands_lanes(program) else program
+    # One edit may fold a variable away while another declares it anew.
+    bound = (each for node in distinct(program) for each in node.places("bound"))
+    clash = not all(isinstance(each, Variable) for each in bound)
+    return None if clash or _strands_lanes(program) else program
 
 
 def substitute(root: Any, changes: Mapping[Any, Replacement]) -> Any:
@@ -103,5 +105,5 @@ def _is_constant(value: Node) -> bool:
 
 def _strands_lanes(program: Tree) -> bool:
     """A lane that returns early would leave the others at a barrier."""
-    sorts = {type(statement) for statement in own_statements(program.body)}
-    return {Return, Exchange} <= sorts
+    own = list(own_statements(program.body))
+    return any(each.convergent for each in own) and any(isinstance(each, Return) for each in own)

@@ -12,14 +12,14 @@ from ..tree import nodes
 from ..tree.nodes import Expression, ImageCall, Immediate, Tree
 from ..tree.types import FLOAT, INT, VOID, Sampling, Texture
 from .edits import Edit, replace
-from .queries import bodies, every, new_variable
+from .queries import every, new_variable
 from .stand_ins import needs_values, stand_in, use
 
 
 def offer(program: Tree, symptom: Symptom) -> Iterator[Edit]:
     shown = needs_values(symptom)
     for call in every(ImageCall, program):
-        users = [s for s in every(nodes.Valued, program) if s.value == call and not bodies(s)]
+        users = [s for s in every(nodes.Valued, program) if s.value == call and not s.bodies]
         for other in _plainer_calls(call):
             if other.type == call.type:
                 yield replace(call, other)
@@ -28,7 +28,7 @@ def offer(program: Tree, symptom: Symptom) -> Iterator[Edit]:
     for immediate in every(Immediate, program):
         # "logical or" may do as "logical and", but one spelling's fault is not another's.
         sort = immediate.spelling.split()[0]
-        for spelling in ("literal", *(each for each in SPELLINGS if each.split()[0] == sort)):
+        for spelling in (each for each in SPELLINGS if each.split()[0] == sort):
             yield replace(immediate, Immediate(immediate.value, spelling))
 
 

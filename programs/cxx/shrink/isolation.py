@@ -1,6 +1,6 @@
 """The biggest cuts: throw away all but one operation, or all but one statement.
 
-Most faults lie in one operation. So each is tried *hollow*, with stand-ins for its operands, and
+Most faults lie in one operation. So each is tried with stand-ins for its operands, and
 the few that still fail are nearly minimal at once.
 """
 
@@ -10,15 +10,15 @@ from itertools import count
 from msgspec import structs
 
 from ....corpus.verdict import Symptom
-from ...trees import map_children
+from ...trees import children
 from ..tree import nodes
 from ..tree.nodes import TRACE, Body, Expression, Node, Statement, Tree, Variable
+from ..tree.traits import SILENT
 from ..tree.types import INT, VOID, Array
 from .edits import Edit, set_fields
-from .queries import changed_places, distinct, every, free_variables, new_variable, whole
+from .queries import distinct, every, free_variables, new_variable, objects, skeleton, trait_of
 from .size import is_leaf, weights
 from .stand_ins import needs_values, outputs, stand_in, use
-from .traits import oddness
 
 _SMALL = 24
 """The weight of operations below which a program is not worth cutting up."""
@@ -31,11 +31,10 @@ def single_operations(program: Tree, symptom: Symptom) -> Iterator[Edit]:
     parts = [
         node
         for node in distinct(program)
-        if isinstance(node, Expression | nodes.Valued | nodes.Each | nodes.Exchange)
-        and node not in discarded
-        and not isinstance(node, nodes.Output)
+        if (isinstance(node, Expression) and node not in discarded)
+        or (_has_operands(node) and not node.observable)
     ]
-    ranked = sorted(((oddness(each), each) for each in map(_hollow, parts)), key=lambda p: -p[0])
+    ranked = sorted(((_oddness(each), each) for each in map(_bare, parts)), key=lambda p: -p[0])
     for odd, part in ranked:
         if odd:
             yield set_fields(body=_alone(part, symptom))
@@ -45,17 +44,29 @@ def single_statements(program: Tree, symptom: Symptom) -> Iterator[Edit]:
     if weights(program)[0] < 2 * _SMALL:
         return
     for statement in every(Statement, program):
-        if isinstance(statement, nodes.Valued | nodes.Each) and weights(statement)[0] > 4:
+        if _has_operands(statement) and weights(statement)[0] > 4:
             yield set_fields(body=_alone(statement, symptom))
     for function in every(nodes.Function, program):
         if function.result:
             yield set_fields(body=_alone(function.result, symptom))
 
 
-def _hollow(root: Node) -> Node:
+def _has_operands(node: Node) -> bool:
+    """Whether it is a statement that does something by itself."""
+    movable = isinstance(node, Statement) and not isinstance(node, nodes.Transfer)
+    return movable and not all(isinstance(child, Statement) for child in children(node))
+
+
+def _oddness(root: Node) -> int:
+    """How far a small tree is from what every program has in it."""
+    traits = {trait_of(node, thorough=True) for node in distinct(root)}
+    return max((each.construct not in SILENT) + len(each.qualities - {"float"}) for each in traits)
+
+
+def _bare(root: Node) -> Node:
     salts, first_free = count(), new_variable(VOID, root).number
 
-    def operand(node: Node) -> Node:
+    def operand(node: Node, _: Node) -> Node | None:
         if isinstance(node, nodes.Function):
             shown = tuple(output for each in node.parameters for output in outputs(each))
             result = node.result and stand_in(node.result.type, next(salts))
@@ -67,9 +78,9 @@ def _hollow(root: Node) -> Node:
             if isinstance(value, nodes.Literal):  # which the front end would fold
                 return nodes.Read(node.type, Variable(node.type, first_free + next(salts)))
             return value
-        return map_children(node, operand)
+        return None
 
-    return map_children(_emptied(root), operand)
+    return skeleton(root, operand)
 
 
 def _names_an_object(value: Expression) -> bool:
@@ -77,15 +88,6 @@ def _names_an_object(value: Expression) -> bool:
     if isinstance(value, nodes.Read):
         return value.place.volatile or value.type.sort not in ("integer", "float", "vector")
     return isinstance(value, nodes.Address)
-
-
-def _emptied(node: Node) -> Node:
-    if isinstance(node, nodes.If):
-        return structs.replace(node, then=(), otherwise=())
-    if isinstance(node, nodes.Switch):
-        arms = (arm for arm in node.arms if isinstance(arm, nodes.Arm))
-        return structs.replace(node, arms=tuple(structs.replace(arm, body=()) for arm in arms))
-    return structs.replace(node, body=()) if isinstance(node, nodes.Loop | nodes.Each) else node
 
 
 def _alone(part: Node, symptom: Symptom) -> Body:
@@ -110,7 +112,7 @@ def _alone(part: Node, symptom: Symptom) -> Body:
 
 
 def _effects(part: Node, free: list[Variable]) -> Body:
-    changed = {whole(place) for place in changed_places(part)}
+    changed = objects("written", part)
     indirect = any(isinstance(place, nodes.Pointee) for place in changed)
     visible = [each for each in every(Variable, part) if each in free or each.storage != "local"]
     shown = [

@@ -5,8 +5,14 @@ from collections.abc import Iterator
 from ....corpus.settings import DEFAULT_TARGET
 from ....corpus.verdict import Symptom
 from ..tree.nodes import Tree
+from ..tree.traits import Trait
 from .edits import Edit, set_fields
 from .size import PLAIN_FLAGS
+
+
+def option_traits(program: Tree) -> list[Trait]:
+    options = [*program.flags, program.target]
+    return [Trait(each) for each in options if each not in (*PLAIN_FLAGS, DEFAULT_TARGET)]
 
 
 def plainest(program: Tree, symptom: Symptom) -> Iterator[Edit]:

@@ -1,12 +1,13 @@
 """Questions about a tree that several passes ask."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 
-from ...trees import children, walk
+from ...trees import children, map_children, walk
 from ..tree import nodes
 from ..tree.nodes import Body, Expression, Node, Place, Statement, Variable
-from ..tree.types import Pointer, Type, Vector
+from ..tree.traits import Trait, qualities_of
+from ..tree.types import Pointer, Type
 
 
 @lru_cache(maxsize=256)
@@ -19,20 +20,11 @@ def every[N: Node](sort: type[N], root: Node) -> list[N]:
     return [node for node in distinct(root) if isinstance(node, sort)]
 
 
-def bodies(statement: Statement) -> list[Body]:
-    if isinstance(statement, nodes.If):
-        return [statement.then, statement.otherwise]
-    if isinstance(statement, nodes.Switch):
-        return [statement.arms]
-    nested = isinstance(statement, nodes.Loop | nodes.Each | nodes.Block | nodes.Arm)
-    return [statement.body] if nested else []
-
-
 def own_statements(body: Body) -> Iterator[Statement]:
     """The statements of a body at any depth, but not those of the functions that it calls."""
     for statement in body:
         yield statement
-        for inner in bodies(statement):
+        for inner in statement.bodies:
             yield from own_statements(inner)
 
 
@@ -41,7 +33,7 @@ def operands(node: Node) -> Iterator[Expression]:
     for child in children(node):
         if isinstance(child, Expression):
             yield child
-        elif not isinstance(child, nodes.Function | Statement | Variable):
+        elif not (child.bodies or isinstance(child, Statement | Variable)):
             yield from operands(child)
 
 
@@ -58,10 +50,18 @@ def binds_temporary(node: Node) -> bool:
 
 
 def is_constant_aggregate(node: Node) -> bool:
-    """A front end lays out the bytes of these itself, and runs code for any other initialiser."""
-    if not isinstance(node, nodes.Construct) or isinstance(node.type, Vector):
-        return False
-    return node.constant and any(literal.value for literal in every(nodes.Literal, node))
+    return isinstance(node, nodes.Construct) and node.laid_out
+
+
+def trait_of(node: Node, *, thorough: bool) -> Trait:
+    return node.blame(qualities_of(node.subject, thorough=thorough))
+
+
+def skeleton(root: Node, stand_in: Callable[[Node, Node], Node | None]) -> Node:
+    """The node without statements. Each part, given with its parent, is stood in for or entered."""
+    return map_children(
+        root.emptied(), lambda part: stand_in(part, root) or skeleton(part, stand_in)
+    )
 
 
 def whole(place: Place) -> Place:
@@ -69,16 +69,9 @@ def whole(place: Place) -> Place:
     return whole(place.base) if isinstance(place, nodes.Part) else place
 
 
-def changed_places(root: Node) -> list[Place]:
-    changes = (node for node in distinct(root) if isinstance(node, nodes.Assign | nodes.Increment))
-    exchanged = (exchange.variable for exchange in every(nodes.Exchange, root))
-    return [*(change.place for change in changes), *exchanged]
-
-
-def exposed(root: Node) -> set[Place]:
-    """The variables that a pointer or a reference may lead to."""
-    arrays = (each.array for each in every(nodes.Each, root))
-    return set(map(whole, [*(address.place for address in every(nodes.Address, root)), *arrays]))
+def objects(role: str, root: Node) -> set[Place]:
+    """The whole of each place that is "bound", "written" or "exposed" in a tree."""
+    return {whole(place) for node in distinct(root) for place in node.places(role)}
 
 
 def types_in(root: Node) -> list[Type]:
@@ -96,10 +89,7 @@ def reachable(types: Iterable[Type]) -> Iterator[Type]:
 
 def free_variables(part: Node) -> list[Variable]:
     """The local variables that are named in a tree, and left for the printer to declare."""
-    bound = {each.variable for each in every(nodes.Declare, part)}
-    bound |= {each.variable for each in every(nodes.Each, part)}
-    bound |= {loop.counter for loop in every(nodes.Loop, part)}
-    bound |= {each for function in every(nodes.Function, part) for each in function.parameters}
+    bound = objects("bound", part)
     return [
         variable
         for variable in every(Variable, part)

@@ -122,6 +122,7 @@ def _literal(type: Type, value: float) -> Literal:
 @singledispatch
 def _mend(new: Node, old: Any) -> Node:
     """`new` is `old` with its own type and its children changed."""
+    _require(new.well_typed())
     return new
 
 

@@ -12,18 +12,15 @@ from ..tree.values import simplest
 from .queries import distinct, free_variables, is_constant_aggregate, types_in
 
 PLAIN_FLAGS = ("-O2",)
-PLAIN_OPERATORS = ("^", "+", "==")
 SMALL_NUMBERS = range(-1, 10)
-_DECLARATION = 2
 _SPELLING_WEIGHTS = {spelling: at for at, spelling in enumerate(SPELLINGS)}
 _DEPTHS = ("ir", "code", "run")
-_STORAGE_WEIGHTS = {"local": 3, "argument": 4, "buffer": 5, "device": 5, "global": 6}
 
 
 @lru_cache(maxsize=256)
 def size(program: Tree) -> tuple[int, ...]:
     operations, constants = weights(program)
-    operations += 2 * _DECLARATION * len(free_variables(program))
+    operations += 2 * nodes.Declare.cost * len(free_variables(program))
     flags = sum(flag not in PLAIN_FLAGS for flag in program.flags)
     options = flags + (program.target != DEFAULT_TARGET) + _DEPTHS.index(program.depth)
     types = sum(map(type_weight, types_in(program)))
@@ -34,7 +31,7 @@ def size(program: Tree) -> tuple[int, ...]:
 @lru_cache(maxsize=1 << 14)
 def weights(node: Node) -> tuple[int, int]:
     """Those of a node's operations and of its constants, its children included."""
-    operations, constants = _operation_weight(node), _constant_weight(node)
+    operations, constants = node.weight, _constant_weight(node)
     for child in children(node):
         more_operations, more_constants = weights(child)
         operations += more_operations
@@ -47,47 +44,6 @@ def is_leaf(node: Node) -> bool:
     return weights(node)[0] == 0
 
 
-def _operation_weight(node: Node) -> int:
-    match node:
-        case nodes.Literal() | nodes.Construct() | nodes.Descriptor() | nodes.Input():
-            return 0
-        case nodes.Read(place=nodes.Input()):
-            return 0
-        case nodes.Immediate():
-            return _SPELLING_WEIGHTS[node.spelling]
-        case nodes.Variable():
-            plain = node.storage == "local" and not node.initial
-            return bool(node.qualifier) + (0 if plain else _STORAGE_WEIGHTS.get(node.storage, 7))
-        case nodes.Function():
-            return 4 + (node.style != "function") + node.style.endswith("reference")
-        case nodes.Loop():
-            return 6 + (node.style != "for")
-        case nodes.Assign():
-            return 4 + bool(node.operator) * (3 + (node.operator not in PLAIN_OPERATORS))
-        case nodes.Increment():
-            return 8 + node.postfix + (node.operator == "--")
-        case nodes.Binary():
-            return 3 + (node.operator not in PLAIN_OPERATORS)
-        case nodes.Select() | nodes.Unary() | nodes.If():
-            return 4
-        case nodes.Declare():
-            return _DECLARATION
-        case nodes.Member():
-            return 2 + node.by_pointer
-        case nodes.Arm():
-            return 2 + bool(node.more)
-        case nodes.Swizzle():
-            return 3 + bool(node.spelling) + (len(node.lanes) > 1)
-        case nodes.Convert():
-            return 2 + (node.style == "static_cast")
-        case nodes.ImageCall(builtin=builtin):
-            plain = builtin.operation in ("load", "store"), builtin.dimension == "2d"
-            return 11 - sum(plain) - (builtin.texel == "v4f32")
-        case nodes.Read() | nodes.Evaluate() | nodes.Output():
-            return 1
-    return 2
-
-
 def _constant_weight(node: Node) -> int:
     match node:
         case nodes.Literal(value=value):
@@ -95,7 +51,8 @@ def _constant_weight(node: Node) -> int:
         case nodes.Input():
             return 100
         case nodes.Immediate():
-            return node.value not in (0, 15) and 1 + (node.value != 1)
+            value = node.value not in (0, 15) and 1 + (node.value != 1)
+            return value + _SPELLING_WEIGHTS[node.spelling]
         case nodes.Descriptor():
             return node != simplest(node.type)
     return 1

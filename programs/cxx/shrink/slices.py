@@ -4,9 +4,9 @@ from collections.abc import Iterator, Set
 
 from ....corpus.verdict import Symptom
 from ..tree import nodes
-from ..tree.nodes import TRACE, Node, Place, Statement, Tree
+from ..tree.nodes import TRACE, Place, Statement, Tree
 from .edits import Edit, Replace
-from .queries import bodies, changed_places, every, exposed, own_statements, whole
+from .queries import distinct, every, objects, own_statements
 from .stand_ins import needs_values
 
 
@@ -24,7 +24,7 @@ def dead_code(program: Tree) -> Replace:
 def all_but(program: Tree, sinks: Set[Statement]) -> Replace:
     """Delete the kernel's statements that the sinks do not depend on."""
     statements = list(own_statements(program.body))
-    reachable = exposed(program)
+    reachable = objects("exposed", program)
     kept: set[Statement] = set()
     needed: set[Place] = set()
     fresh = list(sinks)
@@ -41,36 +41,25 @@ def all_but(program: Tree, sinks: Set[Statement]) -> Replace:
     return Replace(tuple((each, ()) for each in dict.fromkeys(statements) if each not in kept))
 
 
-def _head(statement: Statement) -> Node:
-    """The statement without its bodies."""
-    if isinstance(statement, nodes.Each):
-        return statement.array
-    if not bodies(statement):
-        return statement
-    return statement.value if isinstance(statement, nodes.Valued) else nodes.Block(())
-
-
 def _is_sink(statement: Statement) -> bool:
-    head = _head(statement)
-    stores = any(call.builtin.stores for call in every(nodes.ImageCall, head))
-    return stores or bool(every(nodes.Output, head))
+    return any(node.observable for node in distinct(statement.emptied()))
 
 
 def _steers(statement: Statement, kept: Set[Statement]) -> bool:
-    holds = any(inner in kept for body in bodies(statement) for inner in body)
-    return holds or isinstance(statement, nodes.Jump | nodes.Return)
+    holds = any(inner in kept for body in statement.bodies for inner in body)
+    return holds or isinstance(statement, nodes.Transfer)
 
 
 def _reads(statement: Statement, reachable: set[Place]) -> set[Place]:
-    head = _head(statement)
+    head = statement.emptied()
     return {*every(nodes.Variable, head), *(reachable if every(nodes.Pointee, head) else ())}
 
 
 def _writes(statement: Statement, reachable: set[Place]) -> set[Place]:
-    head = _head(statement)
-    written = {whole(place) for place in changed_places(head)}
+    head = statement.emptied()
+    written = objects("written", head)
     if any(isinstance(place, nodes.Pointee) for place in written):
         written |= reachable
     if not all(node.type.trivial for node in every(nodes.Typed, head)):
         written.add(TRACE)
-    return written | {statement.variable} if isinstance(statement, nodes.Declare) else written
+    return written.union(statement.places("bound"))

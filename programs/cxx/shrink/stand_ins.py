@@ -4,7 +4,6 @@ Zeroes hide most wrong results. A *stand-in* is as simple as a constant, but has
 differs from other stand-ins, and where it can differs from lane to lane.
 """
 
-from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 
@@ -14,20 +13,8 @@ from ..inputs import draw_input
 from ..tree import nodes
 from ..tree.layout import is_plain_number
 from ..tree.nodes import Body, Expression, Literal, Place, Read, Variable
-from ..tree.types import (
-    BOOL,
-    INT,
-    LONG,
-    VOID,
-    Array,
-    Enum,
-    Pointer,
-    Record,
-    Scalar,
-    Type,
-    Vector,
-    scalar_of,
-)
+from ..tree.outputs import as_number, is_one_number, leaves
+from ..tree.types import BOOL, VOID, Array, Enum, Record, Scalar, Type, Vector, scalar_of
 from ..tree.values import item_types, simplest
 
 _MOST_OUTPUTS = 8
@@ -77,37 +64,12 @@ def use(value: Expression, variable: Variable, *, shown: bool) -> Body:
     """Statements that take a value. `variable` is of its type, and free to hold it."""
     if value.type == VOID:
         return (nodes.Evaluate(value),)
-    if shown and (number := as_number(value)):
-        return (nodes.Output(number),)
+    if shown and is_one_number(value.type):
+        return (nodes.Output(as_number(value)),)
     return nodes.Declare(value, variable), *(outputs(variable) if shown else ())
 
 
 def outputs(place: Place) -> Body:
     """Statements that write out what a place holds."""
-    return tuple(nodes.Output(value) for value in islice(_numbers(place), _MOST_OUTPUTS))
-
-
-def as_number(value: Expression) -> Expression | None:
-    """The value in a form that a buffer can hold, if one output will do."""
-    type = value.type
-    if is_plain_number(type):
-        return value
-    if isinstance(type, Vector) and type.element == BOOL and type.length != 3:
-        return nodes.Convert(Vector(INT, type.length), value)
-    if isinstance(type, Pointer) and not type.extent:
-        return nodes.Binary(BOOL, "==", value, Literal(type, 0))
-    return nodes.Convert(LONG, value) if isinstance(type, Scalar | Enum) else None
-
-
-def _numbers(place: Place) -> Iterator[Expression]:
-    type, value = place.type, Read(place.type, place)
-    if number := as_number(value):
-        yield number
-    elif isinstance(type, Record):
-        for field in type.initialised:
-            yield from _numbers(nodes.Member(field.type, place, field.name))
-    elif isinstance(type, Array | Vector):
-        for at in range(type.length):
-            yield from _numbers(nodes.Element(type.element, place, Literal(INT, at)))
-    elif isinstance(type, Pointer):
-        yield from _numbers(nodes.Pointee(type.target, value))
+    numbers = (as_number(Read(leaf.type, leaf)) for leaf in islice(leaves(place), _MOST_OUTPUTS))
+    return tuple(map(nodes.Output, numbers))

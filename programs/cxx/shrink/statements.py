@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 
-from msgspec import structs
-
 from ....corpus.verdict import Symptom
+from ...trees import children
 from ..tree import nodes
 from ..tree.nodes import Statement, Tree
 from .edits import Edit, Replace, replace
-from .queries import bodies, every, new_variable
+from .queries import every, new_variable
 from .slices import dead_code
 from .stand_ins import needs_values, use
 
@@ -23,12 +22,10 @@ def offer(program: Tree, symptom: Symptom) -> Iterator[Edit]:
         yield Replace(tuple((output, ()) for output in outputs if output != kept))
     for statement in every(Statement, program):
         yield replace(statement, ())
-        for body in filter(None, bodies(statement)):
+        for body in filter(None, statement.bodies):
             yield replace(statement, body)
-        if isinstance(statement, nodes.Loop):
-            yield replace(statement, structs.replace(statement, style="for"))
-        if isinstance(statement, nodes.Arm):
-            yield replace(statement, structs.replace(statement, more=0))
-        steering = isinstance(statement, nodes.If | nodes.Switch | nodes.Loop | nodes.Return)
-        if steering and (value := statement.value):
-            yield replace(statement, use(value, new_variable(value.type, program), shown=shown))
+        yield from (replace(statement, plainer) for plainer in statement.plainer())
+        steering = statement.bodies or isinstance(statement, nodes.Transfer)
+        for value in children(statement) if steering else ():
+            if isinstance(value, nodes.Expression):
+                yield replace(statement, use(value, new_variable(value.type, program), shown=shown))

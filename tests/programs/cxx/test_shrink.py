@@ -6,7 +6,7 @@ import subprocess
 from functools import cache
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from lowerdiff.corpus.folder import to_files, write_files
@@ -22,8 +22,8 @@ from lowerdiff.programs.choices import SeededChoices
 from lowerdiff.programs.cxx.cases import limits_for, to_case, to_program
 from lowerdiff.programs.cxx.grammar.programs import draft_call, draft_kernel
 from lowerdiff.programs.cxx.options import Options
-from lowerdiff.programs.cxx.shrink.traits import Trait
-from support import faults
+from lowerdiff.programs.cxx.tree.traits import Trait
+from support import faults, validity
 
 WRONG = Symptom(kind="miscompile", side="cir", oracle="run", signature="")
 XOR_TO_OR = faults.Fault("xor-to-or", "s/ = xor i32 / = or i32 /")
@@ -84,7 +84,9 @@ def test_any_edits_can_be_applied_together(seed, choose):
     start = program(seed)
     edits = [edit for offer in SHRINKER.passes(WRONG)[2:] for edit in offer(start, WRONG)]
     merged = SHRINKER.apply(start, choose.sample(edits, min(len(edits), 12)))
-    assert merged is None or "void kernel(" in to_case(merged).source
+    assume(merged)
+    assert list(validity.faults(merged)) == []
+    assert "void kernel(" in to_case(merged).source
 
 
 @given(st.sets(st.sampled_from(["float", "packed struct", "3-lane", "vector"])))
@@ -145,10 +147,10 @@ def test_the_script_tells_a_text_reducer_what_still_fails(tmp_path, fadd):
     stored.mkdir()
     write_files(stored, to_files(finding), sync=False)
     script = write_script(stored, finding, options, out)
-    (out / "cured.hip").write_text(finding.case.source.replace(" + ", " * "))
+    (out / "mended.hip").write_text(finding.case.source.replace(" + ", " * "))
     (out / "broken.hip").write_text("kernel(")
     statuses = [
         subprocess.run([script, *source], cwd=out).returncode
-        for source in ([], ["cured.hip"], ["broken.hip"])
+        for source in ([], ["mended.hip"], ["broken.hip"])
     ]
     assert statuses == [0, 1, 1]

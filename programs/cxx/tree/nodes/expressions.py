@@ -1,14 +1,21 @@
 """Expressions, and the functions that they call."""
 
+from collections.abc import Iterator
+from typing import Annotated
 from typing import Literal as OneOf
+
+from msgspec import structs
 
 from .....corpus.launch import Image, Sampler
 from .....lowering.catalog import Builtin, Prototype
-from ..types import VOID, Array, Type, Vector
-from .base import Body, Expression, Node, Place, Typed, indexed
-from .places import Part, Temporary, Variable
+from ....trees import walk
+from ..traits import Trait, qualities_of
+from ..types import INT, VOID, Array, Type, Vector, common, scalar_of
+from .base import Body, Exposed, Expression, Literal, Node, Typed, Used, Written, any_types, indexed
+from .places import TRACE, Input, Part, Temporary, Variable
 
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
+_PLAIN_OPERATORS = ("^", "+", "==")
 
 CastStyle = OneOf["cast", "implicit", "static_cast", "bit_cast"]
 FunctionStyle = OneOf[
@@ -27,31 +34,53 @@ def _mixing(result: Type, *operands: Type) -> str:
     return " with a scalar" if splats else ""
 
 
+def _unguarded(type: Type) -> str:
+    """An operator that needs no guard."""
+    return "+" if scalar_of(type).is_float else "^"
+
+
+def _arithmetic(construct: str, qualities: frozenset[str]) -> Trait:
+    """Integer and float arithmetic share no instruction, and so hardly ever a fault."""
+    return Trait(f"{'float' if 'float' in qualities else 'integer'} {construct}", qualities)
+
+
 class Immediate(Node, frozen=True):
     """An operand that must be a constant. See `printer.spellings`."""
 
     value: int
     spelling: str = "literal"
+    cost = 0
+    plain = frozendict({"spelling": "literal"})
+    well_typed = any_types
 
     @property
     def construct(self) -> str:
         return f"immediate spelled as {self.spelling}"
 
+    def blame(self, qualities: frozenset[str]) -> Trait:
+        logical = self.spelling.startswith("logical")
+        return Trait("immediate spelled with a logical operator" if logical else self.construct)
+
 
 class Lane(Expression, frozen=True):
-    pass
+    cost = 2
+
+    def well_typed(self) -> bool:
+        return self.type == INT
 
 
 class Descriptor(Expression, frozen=True):
     """A texture or a sampler. Outside a variable's initial value it is a kernel argument."""
 
     resource: Image | Sampler
+    cost = 0
+    plain = frozendict()
 
 
 class Access(Expression, frozen=True):
     """An expression that reads or writes a place. If its type is a reference it gives the place."""
 
-    place: Place
+    place: Used
 
     @property
     def verb(self) -> str:
@@ -66,8 +95,17 @@ class Access(Expression, frozen=True):
     def subject(self) -> Type:
         return self.place.type
 
+    def blame(self, qualities: frozenset[str]) -> Trait:
+        return Trait("variable") if self.place == TRACE else super().blame(qualities)
+
 
 class Read(Access, frozen=True):
+    cost = 1
+
+    @property
+    def weight(self) -> int:
+        return 0 if isinstance(self.place, Input) else self.cost
+
     @property
     def varies(self) -> bool:
         whole = self.place
@@ -79,9 +117,11 @@ class Read(Access, frozen=True):
 
 
 class Assign(Access, frozen=True):
+    place: Written
     value: Expression
     operator: str = ""
     """That of a compound assignment, without the `=`."""
+    cost = 4
 
     @property
     def verb(self) -> str:
@@ -94,20 +134,37 @@ class Assign(Access, frozen=True):
             return f"{self.operator}{mixing} of {self.subject.kind}"
         return super().trait
 
+    @property
+    def weight(self) -> int:
+        return self.cost + bool(self.operator) * (3 + (self.operator not in _PLAIN_OPERATORS))
+
+    def plainer(self) -> Iterator[Node]:
+        if self.operator:
+            yield structs.replace(self, operator=_unguarded(self.subject))
+
 
 class Increment(Access, frozen=True):
+    place: Written
     operator: OneOf["++", "--"]
     postfix: bool
+    cost = 8
+    plain = frozendict({"operator": "++", "postfix": False})
 
     @property
     def verb(self) -> str:
         return "postfix increment" if self.postfix else "prefix increment"
 
+    def plainer(self) -> Iterator[Node]:
+        yield from super().plainer()
+        one = Literal(scalar_of(self.subject), 1)
+        yield Assign(self.type, self.place, one, _unguarded(self.subject))
+
 
 class Address(Expression, frozen=True):
     """A pointer or a reference to a place, or to the first element of an array."""
 
-    place: Place
+    place: Exposed
+    cost = 2
 
     @property
     def construct(self) -> str:
@@ -122,6 +179,8 @@ class Offset(Expression, frozen=True):
     pointer: Expression
     index: Expression
     backwards: bool = False
+    cost = 2
+    plain = frozendict()
 
     @property
     def construct(self) -> str:
@@ -136,9 +195,11 @@ class Distance(Expression, frozen=True):
     """The difference or the order of two pointers into what one pointer variable points at."""
 
     operator: str
-    pointer: Variable
+    pointer: Annotated[Variable, "used"]
     left: Expression
     right: Expression
+    cost = 2
+    plain = frozendict()
 
     @property
     def construct(self) -> str:
@@ -153,25 +214,34 @@ class Construct(Expression, frozen=True):
     """A vector, an array or a record. Items left off the end get their simplest values."""
 
     items: tuple[Expression, ...] = ()
+    cost = 0
 
     @property
     def varies(self) -> bool:
         return any(item.varies for item in self.items)
 
     @property
-    def constant(self) -> bool:
-        return not self.varies
-
-    @property
     def construct(self) -> str:
         if isinstance(self.type, Array) and len(self.items) < self.type.length:
             return "filled initialiser"
-        return "constant initialiser" if self.constant else "initialiser list"
+        return "initialiser list" if self.varies else "constant initialiser"
+
+    @property
+    def laid_out(self) -> bool:
+        """Whether a front end lays out its bytes itself. For any other it runs code."""
+        if isinstance(self.type, Vector) or self.varies:
+            return False
+        return any(isinstance(node, Literal) and node.value for node in walk(self))
+
+    def blame(self, qualities: frozenset[str]) -> Trait:
+        return Trait(self.construct if self.laid_out else "initialiser list", qualities)
 
 
 class Unary(Expression, frozen=True):
     operator: str
     operand: Expression
+    cost = 4
+    plain = frozendict()
 
     @property
     def construct(self) -> str:
@@ -181,6 +251,9 @@ class Unary(Expression, frozen=True):
     def subject(self) -> Type:
         return self.operand.type
 
+    def blame(self, qualities: frozenset[str]) -> Trait:
+        return _arithmetic(self.construct, qualities)
+
 
 class Binary(Expression, frozen=True):
     """Its type is the one that C++ gives it."""
@@ -188,6 +261,7 @@ class Binary(Expression, frozen=True):
     operator: str
     left: Expression
     right: Expression
+    cost = 3
 
     @property
     def construct(self) -> str:
@@ -201,12 +275,31 @@ class Binary(Expression, frozen=True):
     def subject(self) -> Type:
         return self.left.type if self.operator in COMPARISONS else self.type
 
+    @property
+    def weight(self) -> int:
+        return self.cost + (self.operator not in _PLAIN_OPERATORS)
+
+    def plainer(self) -> Iterator[Node]:
+        if self.operator in COMPARISONS:
+            yield structs.replace(self, operator="==")
+        elif self.operator not in (",", "&&", "||"):
+            # A shift's type does not depend on its count, as that of any other operator would.
+            mixed = common(scalar_of(self.left.type), scalar_of(self.right.type))
+            if isinstance(self.type, Vector) or mixed == self.type:
+                yield structs.replace(self, operator=_unguarded(self.type))
+
+    def blame(self, qualities: frozenset[str]) -> Trait:
+        if self.construct in ("&&", "||", "comma"):
+            return Trait("comma" if self.operator == "," else "&& or ||", qualities)
+        return _arithmetic(self.construct, qualities)
+
 
 class Select(Expression, frozen=True):
     condition: Expression
     then: Expression | None
     """None is GNU's `a ?: b`."""
     otherwise: Expression
+    cost = 4
 
     @property
     def varies(self) -> bool:
@@ -226,6 +319,7 @@ class Convert(Expression, frozen=True):
 
     operand: Expression
     style: CastStyle = "cast"
+    cost = 2
 
     @property
     def construct(self) -> str:
@@ -238,12 +332,26 @@ class Convert(Expression, frozen=True):
     def subject(self) -> Type:
         return self.operand.type
 
+    @property
+    def weight(self) -> int:
+        return self.cost + (self.style == "static_cast")
+
+    def plainer(self) -> Iterator[Node]:
+        if self.style == "static_cast":
+            yield structs.replace(self, style="cast")
+
+    def blame(self, qualities: frozenset[str]) -> Trait:
+        target = Trait("", qualities_of(self.type, thorough=False)).phrase.strip(" ()") or "int"
+        return Trait(f"{self.construct.partition(' to ')[0]} to {target}", qualities)
+
 
 class Intrinsic(Expression, frozen=True):
     builtin: Prototype
     operands: tuple[Expression, ...]
     constants: tuple[int, ...] = ()
     """Its immediates, and then the lanes of a shuffle."""
+    cost = 2
+    plain = frozendict()
 
     @property
     def construct(self) -> str:
@@ -258,14 +366,34 @@ class ImageCall(Expression, frozen=True):
     builtin: Builtin
     operands: tuple[Expression | Immediate, ...]
     """One for each of the builtin's parameters."""
+    cost = 8
+    plain = frozendict()
 
     @property
     def construct(self) -> str:
         return f"image {self.builtin.operation}"
 
+    @property
+    def observable(self) -> bool:
+        return self.builtin.stores
+
+    @property
+    def _oddities(self) -> frozenset[str]:
+        return frozenset({self.builtin.dimension, self.builtin.texel} - {"2d", "v4f32"})
+
+    @property
+    def weight(self) -> int:
+        return self.cost + len(self._oddities) + (self.builtin.operation not in ("load", "store"))
+
+    def blame(self, qualities: frozenset[str]) -> Trait:
+        return Trait(self.construct, self._oddities)
+
 
 class TypeParameter(Typed, frozen=True):
     """It stands for its type, which is the template's argument, in a function's signature."""
+
+    cost = 2
+    well_typed = any_types
 
     @property
     def construct(self) -> str:
@@ -278,11 +406,14 @@ class TypeParameter(Typed, frozen=True):
 
 class Function(Node, frozen=True):
     style: FunctionStyle
-    parameters: tuple[Variable, ...]
+    parameters: Annotated[tuple[Variable, ...], "bound"]
     body: Body
     result: Expression | None
     type_parameters: tuple[TypeParameter, ...] = ()
     """Of a template. Its other parameters are the immediates in it that are spelled as one."""
+    cost = 4
+    plain = frozendict({"style": "function", "type_parameters": ()})
+    well_typed = any_types
 
     @property
     def construct(self) -> str:
@@ -292,9 +423,19 @@ class Function(Node, frozen=True):
     def subject(self) -> Type:
         return self.result.type if self.result else VOID
 
+    @property
+    def weight(self) -> int:
+        return super().weight + self.style.endswith("reference")
+
+    def blame(self, qualities: frozenset[str]) -> Trait:
+        returns = self.style == "function" and qualities
+        return Trait("returning" if returns else self.construct, qualities)
+
 
 class Argument(Node, frozen=True):
     value: Expression
+    cost = 2
+    well_typed = any_types
 
     @property
     def construct(self) -> str:
@@ -308,7 +449,12 @@ class Argument(Node, frozen=True):
 class Call(Expression, frozen=True):
     function: Function
     arguments: tuple[Argument, ...]
+    cost = 2
 
     @property
     def varies(self) -> bool:
         return not self.function.style.startswith("lambda")  # a lambda is constexpr if it can be
+
+    def well_typed(self) -> bool:
+        wanted = [each.subject for each in (self.function, *self.function.parameters)]
+        return wanted == [each.subject for each in (self, *self.arguments)]

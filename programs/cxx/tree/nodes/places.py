@@ -1,9 +1,14 @@
 """Places: variables, inputs, and the paths into them."""
 
+from collections.abc import Iterator
+from typing import Annotated
 from typing import Literal as OneOf
 
-from ..types import UINT, Array, Field, Pointer, Qualifier, Record, Type
-from .base import Expression, Place, indexed
+from msgspec import structs
+
+from ..traits import Trait
+from ..types import INT, UINT, Array, Field, Pointer, Qualifier, Record, Type
+from .base import Expression, Literal, Node, Place, Used, indexed
 
 Storage = OneOf[
     "local",  # parameters too
@@ -16,6 +21,7 @@ Storage = OneOf[
     "global",  # one for each lane, in __device__ memory
     "shared",  # one for each lane, in __shared__ memory
 ]
+_STORAGE_WEIGHTS = {"local": 3, "argument": 4, "buffer": 5, "device": 5, "global": 6}
 
 
 class Variable(Place, frozen=True):
@@ -24,6 +30,8 @@ class Variable(Place, frozen=True):
     initial: Expression | None = None
     """The constant value of one that is not local. None is the simplest."""
     qualifier: Qualifier = ""
+    cost = 0
+    plain = frozendict({"qualifier": ""})
 
     @property
     def construct(self) -> str:
@@ -33,7 +41,21 @@ class Variable(Place, frozen=True):
     def volatile(self) -> bool:
         return self.qualifier == "volatile"
 
+    @property
+    def weight(self) -> int:
+        stored = self.storage != "local" or self.initial
+        return super().weight + (_STORAGE_WEIGHTS.get(self.storage, 7) if stored else 0)
 
+    def well_typed(self) -> bool:
+        return not self.initial or self.initial.type == self.type
+
+    def blame(self, qualities: frozenset[str]) -> Trait:
+        if self.storage == "argument" and qualities in ({"texture"}, {"sampler"}):
+            return Trait("descriptor")
+        return Trait("variable") if self == TRACE else super().blame(qualities)
+
+
+Bound = Annotated[Variable, "bound"]
 TRACE = Variable(UINT, -1, "global")
 """Constructors and destructors add to this. Sums do not depend on the order of evaluation."""
 
@@ -43,14 +65,20 @@ class Input(Place, frozen=True):
 
     data: bytes
     """One value after another, for at least as many lanes as the program has."""
+    cost = 0
+    plain = frozendict()
 
 
 class Temporary(Place, frozen=True):
     value: Expression
+    cost = 2
+
+    def well_typed(self) -> bool:
+        return self.value.type == self.type
 
 
 class Part(Place, frozen=True):
-    base: Place
+    base: Used
 
     @property
     def subject(self) -> Type:
@@ -64,6 +92,8 @@ class Part(Place, frozen=True):
 class Member(Part, frozen=True):
     name: str
     by_pointer: bool = False
+    cost = 2
+    plain = frozendict({"by_pointer": False})
 
     @property
     def field(self) -> Field:
@@ -91,6 +121,7 @@ class Element(Part, frozen=True):
     """Of an array or a vector. The index is taken modulo the length."""
 
     index: Expression
+    cost = 2
 
     @property
     def construct(self) -> str:
@@ -106,11 +137,17 @@ class Element(Part, frozen=True):
             return ""
         return f"{self.base.access}vector element "
 
+    def plainer(self) -> Iterator[Node]:
+        if self.index:
+            yield structs.replace(self, index=Literal(INT, 0))
+
 
 class Swizzle(Part, frozen=True):
     lanes: tuple[int, ...]
     spelling: str = ""
     """Such as "lo" or "odd". With none, the lanes are named one by one."""
+    cost = 3
+    plain = frozendict({"spelling": ""})
 
     @property
     def construct(self) -> str:
@@ -120,12 +157,17 @@ class Swizzle(Part, frozen=True):
     def access(self) -> str:
         return "nested swizzle " if isinstance(self.base, Swizzle) else "swizzle "
 
+    @property
+    def weight(self) -> int:
+        return super().weight + (len(self.lanes) > 1)
+
 
 class Pointee(Place, frozen=True):
     """What a pointer or a reference leads to. An index is taken modulo the extent."""
 
     pointer: Expression
     index: Expression | None = None
+    cost = 2
 
     @property
     def construct(self) -> str:
@@ -142,3 +184,7 @@ class Pointee(Place, frozen=True):
     @property
     def volatile(self) -> bool:
         return isinstance(self.pointer.type, Pointer) and self.pointer.type.qualifier == "volatile"
+
+    def plainer(self) -> Iterator[Node]:
+        if self.index:
+            yield structs.replace(self, index=Literal(INT, 0))

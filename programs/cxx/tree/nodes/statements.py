@@ -1,12 +1,15 @@
 """Statements, and the program that they make up."""
 
 from typing import Literal as OneOf
+from typing import Self
+
+from msgspec import structs
 
 from .....corpus.case import Depth
-from ..types import VOID, Type
-from .base import Body, Expression, Node, Place, Statement
-from .expressions import Assign, Increment
-from .places import Variable
+from ..traits import Trait
+from ..types import INT, VOID, Type
+from .base import Body, Exposed, Expression, Node, Statement, any_types
+from .places import Bound
 
 LoopStyle = OneOf["for", "while", "do", "goto"]
 
@@ -22,30 +25,57 @@ class Valued(Statement, frozen=True):
 
 
 class Declare(Valued, frozen=True):
-    variable: Variable
+    variable: Bound
+    cost = 2
 
     @property
     def construct(self) -> str:
         return f"{self.variable.qualifier} declaration".lstrip()
 
+    def well_typed(self) -> bool:
+        return self.value.type == self.variable.type
+
 
 class Evaluate(Valued, frozen=True):
+    cost = 1
+    well_typed = any_types
+
     @property
     def construct(self) -> str:
-        return "statement" if isinstance(self.value, Assign | Increment) else "discarding"
+        return "statement" if any(self.value.places("written")) else "discarding"
+
+    def blame(self, qualities: frozenset[str]) -> Trait:
+        return Trait("statement") if self.subject == VOID else super().blame(qualities)
 
 
 class Output(Valued, frozen=True):
     """Write a scalar or a vector, with no padding in it, to a buffer slot of its own."""
 
+    cost = 1
 
-class Return(Statement, frozen=True):
+    @property
+    def observable(self) -> bool:
+        return True
+
+
+class Transfer(Statement, frozen=True):
+    """It sends control elsewhere, so it means nothing out of its place."""
+
+    cost = 2
+    well_typed = any_types
+
+
+class Return(Transfer, frozen=True):
     value: Expression | None = None
 
 
 class If(Valued, frozen=True):
     then: Body
     otherwise: Body = ()
+    cost = 4
+
+    def well_typed(self) -> bool:
+        return self.subject.sort in ("bool", "integer", "float", "pointer")
 
 
 class Arm(Statement, frozen=True):
@@ -55,6 +85,9 @@ class Arm(Statement, frozen=True):
     body: Body
     more: int = 0
     """How many of the following values it takes too."""
+    cost = 2
+    plain = frozendict({"more": 0})
+    well_typed = any_types
 
     @property
     def construct(self) -> str:
@@ -63,26 +96,40 @@ class Arm(Statement, frozen=True):
 
 class Switch(Valued, frozen=True):
     arms: Body
+    cost = 2
+
+    def well_typed(self) -> bool:
+        return self.subject.sort in ("integer", "enum")
+
+    def emptied(self) -> Self:
+        arms = tuple(arm.emptied() for arm in self.arms if isinstance(arm, Arm))
+        return structs.replace(self, arms=arms)
 
 
 class Loop(Valued, frozen=True):
     """Runs `value & 3` times, give or take one. Nothing else writes the counter."""
 
     style: LoopStyle
-    counter: Variable
+    counter: Bound
     body: Body
+    cost = 6
+    plain = frozendict({"style": "for"})
 
     @property
     def construct(self) -> str:
         return f"{self.style} loop"
 
+    def well_typed(self) -> bool:
+        return self.subject == self.counter.type == INT
+
 
 class Each(Statement, frozen=True):
     """A loop over an array. The variable is an element, or a reference or a pointer to one."""
 
-    variable: Variable
-    array: Place
+    variable: Bound
+    array: Exposed
     body: Body
+    cost = 2
 
     @property
     def by_pointer(self) -> bool:
@@ -102,6 +149,9 @@ class Block(Statement, frozen=True):
     body: Body
     label: int = 0
     """A goto with this label leaves the block."""
+    cost = 2
+    plain = frozendict()
+    well_typed = any_types
 
     @property
     def heads(self) -> bool:
@@ -119,31 +169,19 @@ class Block(Statement, frozen=True):
         return self.body[0].subject if self.heads else VOID
 
 
-class Jump(Statement, frozen=True):
+class Jump(Transfer, frozen=True):
     keyword: OneOf["break", "continue", "goto"]
     label: int = 0
+    plain = frozendict()
 
     @property
     def construct(self) -> str:
         return self.keyword
 
 
-class Exchange(Statement, frozen=True):
-    """Take another lane's value of a variable, through LDS. Each lane must get here."""
-
-    variable: Variable
-    distance: int
-
-    @property
-    def construct(self) -> str:
-        return "exchange through LDS"
-
-    @property
-    def subject(self) -> Type:
-        return self.variable.type
-
-
 class Tree(Node, frozen=True, kw_only=True):
+    """A whole program: its kernel's body, and how it is compiled and launched."""
+
     body: Body
     target: str
     flags: tuple[str, ...] = ()
@@ -153,3 +191,6 @@ class Tree(Node, frozen=True, kw_only=True):
     seed: int | None = None
     features: tuple[str, ...] = ()
     risky: bool = False
+    cost = 2
+    plain = frozendict()
+    well_typed = any_types

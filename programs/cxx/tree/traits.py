@@ -13,34 +13,15 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from ....corpus.settings import DEFAULT_TARGET
-from ..tree import nodes
-from ..tree.layout import layout
-from ..tree.nodes import TRACE, Node, Tree
-from ..tree.types import (
-    BOOL,
-    VOID,
-    Array,
-    Enum,
-    Pointer,
-    Record,
-    Sampling,
-    Scalar,
-    Texture,
-    Type,
-    Vector,
-)
-from .queries import distinct, is_constant_aggregate
-from .size import PLAIN_FLAGS
+from . import types
+from .types import BOOL, Array, Enum, Pointer, Record, Scalar, Type, Vector
 
 SILENT = frozenset({
-    "program", "block", "statement", "output", "input", "literal", "lane", "descriptor", "variable",
+    "tree", "block", "statement", "output", "input", "literal", "lane", "descriptor", "variable",
     "temporary", "declaration", "read", "member", "initialiser list", "call", "case", "default",
     "immediate spelled as literal",
 })  # fmt: skip
-EXOTIC = frozenset({
-    "bool vector", "3-lane", "_BitInt", "__int128", "32-bit pointer",
-})  # fmt: skip
+ODD_LAYOUTS = frozenset({"bool vector", "3-lane", "_BitInt", "__int128", "32-bit pointer"})
 """Types whose size or layout is a case of its own. What lies beside one just makes padding."""
 _ALSO = {
     "packed bit-field struct": ("packed struct", "bit-field struct"),
@@ -48,9 +29,8 @@ _ALSO = {
 }
 """What else a sort of record is."""
 _UPDATE = re.compile(r"(compound|shift) assignment.*|\w+fix increment.*")
-NULLABLE = "nullable"
 ANY_READ = "image read"
-_ORDER = (NULLABLE, "unsigned", "narrow", "wide", "half", "double", "float", "3-lane")
+_ORDER = ("nullable", "unsigned", "narrow", "wide", "half", "double", "float", "3-lane")
 """Adjectives, as they are said."""
 
 
@@ -107,53 +87,12 @@ def qualities_of(type: Type, *, thorough: bool) -> frozenset[str]:
             own += [also for each in type.descriptions for also in _ALSO.get(each, ()) if thorough]
             inner = inner if thorough or not special else ()
         case Pointer():
-            own = [type.kind, thorough and type.sort, thorough and not type.extent and NULLABLE]
-            own.append(layout(type).size == 4 and "32-bit pointer")
+            own = [type.kind, thorough and type.sort, thorough and not type.extent and "nullable"]
+            own.append(type.space in ("shared", "private") and "32-bit pointer")
             own.append(type.qualifier == "volatile" and "volatile")
             inner = (type.target,)
-        case Array() | Enum() | Texture() | Sampling():
+        case Array() | Enum() | types.Texture() | types.Sampling():
             own = [type.sort]
     found = frozenset(each for each in own if isinstance(each, str) and each)
     found = found.union(*(qualities_of(part, thorough=thorough) for part in inner))
-    return found if thorough else found & EXOTIC or found
-
-
-def trait_of(node: Node, *, thorough: bool) -> Trait:
-    construct, qualities = node.construct, qualities_of(node.subject, thorough=thorough)
-    if node.subject == VOID and isinstance(node, nodes.Evaluate):
-        return Trait("statement")
-    if TRACE in (node, getattr(node, "place", None)):
-        return Trait("variable")
-    if isinstance(node, nodes.Function) and node.style == "function" and qualities:
-        construct = "returning"
-    if isinstance(node, nodes.Construct) and not is_constant_aggregate(node):
-        construct = "initialiser list"
-    if construct == "argument variable" and qualities in ({"texture"}, {"sampler"}):
-        return Trait("descriptor")
-    if isinstance(node, nodes.Immediate) and node.spelling.startswith("logical"):
-        return Trait("immediate spelled with a logical operator")
-    if isinstance(node, nodes.ImageCall):
-        builtin = node.builtin
-        return Trait(construct, frozenset({builtin.dimension, builtin.texel} - {"2d", "v4f32"}))
-    if construct in ("&&", "||"):
-        construct = "&& or ||"
-    elif isinstance(node, nodes.Binary | nodes.Unary) and construct != "comma":
-        # Integer and float arithmetic share no instruction, and so hardly ever a fault.
-        construct = f"{'float' if 'float' in qualities else 'integer'} {construct}"
-    if isinstance(node, nodes.Convert):
-        target = Trait("", qualities_of(node.type, thorough=False)).phrase.strip(" ()") or "int"
-        construct = f"{construct.partition(' to ')[0]} to {target}"
-    return Trait(construct, qualities)
-
-
-def option_traits(program: Tree) -> list[Trait]:
-    options = [*program.flags, program.target]
-    return [Trait(each) for each in options if each not in (*PLAIN_FLAGS, DEFAULT_TARGET)]
-
-
-def oddness(root: Node) -> int:
-    """How far a small tree is from what every program has in it."""
-    traits = {trait_of(node, thorough=True) for node in distinct(root)}
-    return max(
-        (trait.construct not in SILENT) + len(trait.qualities - {"float"}) for trait in traits
-    )
+    return found if thorough else found & ODD_LAYOUTS or found

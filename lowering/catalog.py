@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from ..corpus.launch import Dimension
 from .targets import target_of
@@ -31,17 +31,9 @@ AXES: dict[Dimension, tuple[Role, ...]] = {
 }
 TEXEL_TYPES: dict[Texel, str] = {"v4f32": "float4", "v4f16": "half4", "f32": "float"}
 
-_OPERATIONS: dict[Operation, tuple[Dimension, ...]] = {
-    "load": tuple(AXES),
-    "load_mip": tuple(AXES),
-    "store": tuple(AXES),
-    "store_mip": tuple(AXES),
-    "sample": tuple(AXES),
-    "sample_l": tuple(AXES),
-    "sample_lz": tuple(AXES),
-    "sample_d": tuple(dimension for dimension in AXES if dimension != "cube"),
-    "gather4_lz": ("2d",),
-}
+_OPERATIONS: dict[Operation, tuple[Dimension, ...]] = dict.fromkeys(get_args(Operation), (*AXES,))
+_OPERATIONS["sample_d"] = tuple(dimension for dimension in AXES if dimension != "cube")
+_OPERATIONS["gather4_lz"] = ("2d",)
 
 
 class Parameter(NamedTuple):
@@ -113,16 +105,10 @@ class Builtin(Prototype):
             roles.append("level")
         roles += ("texture", "sampler", "unorm") if self.samples else ("texture",)
         roles += ("texfailctrl", "cachepolicy")
-        types = dict.fromkeys(IMMEDIATES, "int") | {
-            "data": TEXEL_TYPES[self.texel],
-            "texture": "__amdgpu_texture_t",
-            "sampler": "int4",
-            "unorm": "bool",
-        }
-        address = ("float", "finite") if self.samples else ("int", "")
-        return tuple(
-            Parameter(r, types[r]) if r in types else Parameter(r, *address) for r in roles
-        )
+        types = dict.fromkeys(IMMEDIATES, "int") | {"data": TEXEL_TYPES[self.texel]}
+        types |= {"texture": "__amdgpu_texture_t", "sampler": "int4", "unorm": "bool"}
+        address, guard = ("float", "finite") if self.samples else ("int", "")
+        return tuple(Parameter(r, types.get(r, address), guard * (r not in types)) for r in roles)
 
     @cached_property
     def intrinsic(self) -> str:

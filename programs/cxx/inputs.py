@@ -10,17 +10,8 @@ from typing import get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from ...corpus.launch import (
-    CHANNELS,
-    AddressMode,
-    Dimension,
-    Filter,
-    Format,
-    Image,
-    Sampler,
-    Size,
-    texel_count,
-)
+from ...corpus import launch
+from ...corpus.launch import CHANNELS, AddressMode, Dimension, Filter, Format, Image, Sampler, Size
 from ..choices import Choices
 from .tree.types import BOOL, Sampling, Scalar, Texture, Type, Vector, scalar_of
 
@@ -28,23 +19,15 @@ MOST_LANES = 128
 _IMAGES_OF_A_TYPE = 12
 _INPUTS_OF_A_TYPE = 64
 _FORMATS: tuple[Format, ...] = ("rgba32f", "rgba16f", "rgba32f", "rgba8", "rgba32f", "r32f")
-# Width, height and depth. Axes differ where they may, so that swapped coordinates show.
-_READ_SIZES: dict[Dimension, Size] = {
-    "1d": (16, 1, 1),
-    "1darray": (8, 1, 4),
-    "2d": (8, 4, 1),
-    "2darray": (8, 4, 4),
-    "3d": (8, 4, 4),
-    "cube": (4, 4, 6),
-}
-# Room for each lane of a wave to have texels of its own: see `printer.images`.
-_WRITTEN_SIZES: dict[Dimension, Size] = {
-    "1d": (64, 1, 1),
-    "1darray": (64, 1, 2),
-    "2d": (16, 8, 1),
-    "2darray": (16, 8, 2),
-    "3d": (16, 8, 2),
-    "cube": (16, 16, 6),
+# Width, height and depth when read, and when written. Axes differ where they may, so that swapped
+# coordinates show. Each lane of a wave has room to write texels of its own: see `printer.images`.
+_SIZES: dict[Dimension, tuple[Size, Size]] = {
+    "1d": ((16, 1, 1), (64, 1, 1)),
+    "1darray": ((8, 1, 4), (64, 1, 2)),
+    "2d": ((8, 4, 1), (16, 8, 1)),
+    "2darray": ((8, 4, 4), (16, 8, 2)),
+    "3d": ((8, 4, 4), (16, 8, 2)),
+    "cube": ((4, 4, 6), (16, 16, 6)),
 }
 
 
@@ -61,10 +44,11 @@ def _image(type: Texture, number: int, *, mipmapped: bool) -> Image:
     format = _FORMATS[number % len(_FORMATS)]
     if type.written:
         format = "r32f" if type.written == 1 else "rgba16f" if format == "r32f" else format
-    size = (_WRITTEN_SIZES if type.written else _READ_SIZES)[type.dimension]
+    size = _SIZES[type.dimension][bool(type.written)]
     levels = (2 if type.written else 3) if mipmapped else 1
     random = np.random.RandomState(number)
-    order = random.permutation(texel_count(type.dimension, size, levels) * len(CHANNELS[format]))
+    count = launch.texel_count(type.dimension, size, levels)
+    order = random.permutation(count * len(CHANNELS[format]))
     if type.written:
         texels = np.zeros_like(order)
     elif format == "rgba8":
@@ -122,21 +106,14 @@ def _floats(random: np.random.RandomState, scalar: Scalar, count: int) -> tuple[
     limits = np.finfo(dtype)
     magnitudes = [0, 0.5, 1, 1.5, 2.5, 255, limits.max, limits.tiny, limits.smallest_subnormal]
     boundaries = [sign * value for value in (*magnitudes, np.inf) for sign in (1.0, -1.0)]
-    return (
-        random.uniform(-0.5, 1.5, count).astype(dtype),
-        (
-            random.uniform(-1, 1, count) * 2.0 ** random.randint(0, min(limits.maxexp, 40), count)
-        ).astype(dtype),
-        np.array([*boundaries, *[np.nan] * 5], dtype),
-    )
+    small, signs = random.uniform(-0.5, 1.5, count), random.uniform(-1, 1, count)
+    large = signs * 2.0 ** random.randint(0, min(limits.maxexp, 40), count)
+    return small.astype(dtype), large.astype(dtype), np.array([*boundaries, *[np.nan] * 5], dtype)
 
 
 def _integers(random: np.random.RandomState, scalar: Scalar, count: int) -> tuple[NDArray, ...]:
     dtype = np.dtype(f"<u{scalar.bits // 8}")
     edges = [0, *(1 << bit for bit in (7, 8, 15, 16, 31, 32, 63) if bit < scalar.bits)]
     boundaries = [(edge + step) % (1 << scalar.bits) for edge in edges for step in (-1, 0)]
-    return (
-        random.randint(-2, 8, count).astype(dtype),
-        np.frombuffer(random.bytes(count * dtype.itemsize), dtype),
-        np.array(boundaries, dtype),
-    )
+    small, large = random.randint(-2, 8, count), random.bytes(count * dtype.itemsize)
+    return small.astype(dtype), np.frombuffer(large, dtype), np.array(boundaries, dtype)

@@ -17,18 +17,14 @@ def _initialiser_list(builder: Builder, type: Type, depth: int) -> Expression | 
     if len(wanted) > 4:
         return None
     depth = depth if len(wanted) < 4 else 0
-    return Construct(
-        type, tuple(builder.in_order(partial(builder.operand, item, depth) for item in wanted))
-    )
+    items = builder.in_order(partial(builder.operand, item, depth) for item in wanted)
+    return Construct(type, tuple(items))
 
 
 @expression_rule(VALUES, 5, "temporaries")
 def _part_of_temporary(builder: Builder, type: Type, depth: int) -> Expression | None:
-    holders = [
-        holder
-        for holder in builder.types
-        if holder != type and not isinstance(holder, Array) and reaches(holder, type, "read")
-    ]
+    others = (each for each in builder.types if each != type and not isinstance(each, Array))
+    holders = [each for each in others if reaches(each, type, "read")]
     if not holders:
         return None
     holder = builder.pick(holders)

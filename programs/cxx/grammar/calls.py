@@ -35,10 +35,8 @@ def _passed_type(builder: Builder) -> Type:
 def _parameter_types(builder: Builder, result: Type, *, pure: bool) -> list[Type]:
     types: list[Type] = []
     for _ in range(builder.pick((1, 1, 2, 2, 0))):
-        reference = (
-            some_reference(builder) if builder.wants("references", 0.3 if pure else 0.7) else None
-        )
-        types.append(reference or _passed_type(builder))
+        by_reference = builder.wants("references", 0.3 if pure else 0.7)
+        types.append((some_reference(builder) if by_reference else None) or _passed_type(builder))
     if result != VOID and (result.has_pointer or builder.chance(0.4)):
         types.append(result)
     return types
@@ -62,9 +60,8 @@ def _function(
             binding = scope.bind(parameter)
             if escapes and parameter.type.sort != "reference":
                 binding.role = "private"
-        body = (
-            [] if escapes else statements(builder, builder.pick((0, 0, 1, 2) if pure else (1, 2)))
-        )
+        counts = (0, 0, 1, 2) if pure else (1, 2)
+        body = [] if escapes else statements(builder, builder.pick(counts))
         if not pure:
             body += outputs(builder, scope.locals[first:])
         value = None if result == VOID else builder.operand(result, 2)
@@ -105,9 +102,8 @@ def _register(feature: str, styles: tuple[FunctionStyle, ...], weight: int) -> N
         dangles = style in ("lambda", "statement expression") and type.has_pointer
         if dangles or not _has_room(builder):
             return None
-        function = _function(
-            builder, style, type, _parameter_types(builder, type, pure=True), pure=True
-        )
+        types = _parameter_types(builder, type, pure=True)
+        function = _function(builder, style, type, types, pure=True)
         if style not in _SEES_CALLER:
             builder.functions.append(function)
         return _call(builder, function, depth)

@@ -3,9 +3,9 @@
 from functools import lru_cache
 
 from ....lowering.catalog import Prototype
-from ..tree.builtins import PROTOTYPES, SCALARS, fits
+from ..tree.builtins import PROTOTYPES, fits
 from ..tree.nodes import Expression, Intrinsic, Statement
-from ..tree.types import Pointer, Type
+from ..tree.types import SCALARS, Pointer, Type
 from ..tree.values import item_types
 from .builder import NUMBERS, Builder, expression_rule, statement_rule
 from .effects import declare

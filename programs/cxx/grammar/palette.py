@@ -20,8 +20,6 @@ _LARGEST = 96
 """In bytes. Large objects cost compile time and show nothing new."""
 _COMBINED = 0.35
 """How often a record that is drawn for one feature has another too."""
-_SIMPLE: dict[str, TypeRule] = {}
-_COMPOUND: dict[str, TypeRule] = {}
 _STANDARD: dict[str, tuple[Scalar, ...]] = {
     "narrow-integers": (types.CHAR, types.UCHAR, types.SHORT, types.USHORT),
     "long-integers": (types.LONG, types.ULONG),
@@ -54,19 +52,9 @@ def _add(builder: Builder, feature: str, type: Type | None) -> None:
     builder.types[type] = feature
 
 
-def _rule(table: dict[str, TypeRule], feature: str) -> Callable[[TypeRule], TypeRule]:
-    return lambda rule: table.setdefault(feature, rule)
-
-
-for _name, _scalars in (_STANDARD | {"int128": (types.INT128, types.UINT128)}).items():
-    _SIMPLE[_name] = lambda builder, scalars=_scalars: builder.pick(scalars)
-
-
 def _element(builder: Builder) -> Scalar:
-    allowed = [
-        each for name, group in _STANDARD.items() if name in builder.features for each in group
-    ]
-    return builder.pick([INT, UINT, FLOAT, *allowed])
+    groups = (group for feature, group in _STANDARD.items() if feature in builder.features)
+    return builder.pick(sum(groups, (INT, UINT, FLOAT)))
 
 
 def _integer(builder: Builder) -> Scalar:
@@ -87,49 +75,20 @@ def _fields(members: list[Type], first: int = 0) -> tuple[Field, ...]:
     return tuple(Field(name, type, default=index + 1) for index, (name, type) in enumerate(named))
 
 
-@_rule(_SIMPLE, "bit-precise-integers")
-def _bit_precise(builder: Builder) -> Type:
-    return types.integer(builder.pick((7, 13, 24, 37)), signed=builder.chance(0.5))
-
-
-@_rule(_SIMPLE, "enums")
-def _enum(builder: Builder) -> Type:
-    return types.Enum(_integer(builder), builder.chance(0.5))
-
-
-@_rule(_SIMPLE, "vectors")
-@_rule(_COMPOUND, "vectors")
 def _vector(builder: Builder) -> Type:
     element = _element(builder)
     return Vector(element, builder.pick((2, 4, 2, 4, 4, 8) if element.bits < 64 else (2, 2, 4)))
 
 
-@_rule(_SIMPLE, "vec3")
-def _vec3(builder: Builder) -> Type:
-    return Vector(_element(builder), 3)
-
-
-@_rule(_SIMPLE, "bool-vectors")
-def _bool_vector(builder: Builder) -> Type:
-    return Vector(BOOL, builder.pick((4, 2, 8, 3)))
-
-
-@_rule(_SIMPLE, "stored-textures")
 def _texture(builder: Builder) -> Type:
     if builder.chance(0.25):
         return types.Sampling()
     return types.Texture(builder.pick(get_args(Dimension)), 4 * builder.chance(0.15))
 
 
-@_rule(_COMPOUND, "arrays")
 def _array(builder: Builder) -> Type:
     record = builder.some_type(RECORDS) if builder.chance(0.5) else None
     return Array(record or _member(builder), builder.pick((2, 1, 2, 3, 4, 2, 3, 12)))
-
-
-@_rule(_SIMPLE, "empty-structs")
-def _empty(_: Builder) -> Type:
-    return Record(())
 
 
 def _record(feature: str, builder: Builder) -> Type | None:
@@ -150,17 +109,6 @@ def _record(feature: str, builder: Builder) -> Type | None:
     record = structs.replace(record, fields=bases + own)
     record = _aligned(builder, record) if has("aligned-structs") else record
     return record if record.valid else None
-
-
-for _name in (
-    "structs",
-    "packed-structs",
-    "aligned-structs",
-    "bit-fields",
-    "inheritance",
-    "classes",
-):
-    _COMPOUND[_name] = partial(_record, _name)
 
 
 def _specials(builder: Builder) -> tuple[types.Special, ...]:
@@ -200,7 +148,6 @@ def _aligned(builder: Builder, record: Record) -> Record:
     return structs.replace(record, alignment=max(2 * natural, builder.pick((8, 16, 32))))
 
 
-@_rule(_COMPOUND, "unions")
 def _union(builder: Builder) -> Type:
     def member() -> Type:
         if builder.chance(0.5):
@@ -217,7 +164,6 @@ def _union(builder: Builder) -> Type:
     return _aligned(builder, union) if builder.wants("aligned-structs", _COMBINED) else union
 
 
-@_rule(_COMPOUND, "pointers")
 def _pointer(builder: Builder) -> Type:
     target = _member(builder)
     extent = builder.pick((1, 1, 1, 2, 0))
@@ -230,10 +176,26 @@ def _pointer(builder: Builder) -> Type:
     return Pointer(target, extent=extent, qualifier="const" if builder.wants("const", 0.3) else "")
 
 
-@_rule(_SIMPLE, "address-spaces")
 def _spaced_pointer(builder: Builder) -> Type:
     # A record's copy constructor takes no reference into a numbered address space.
     target = _member(builder, lambda type: isinstance(type, Scalar | Vector))
     space = builder.pick(get_args(types.Space)[1:])
     qualifier = "const" if space == "constant" else ""
     return Pointer(target, space, builder.pick((1, 1, 2, 0)), qualifier)
+
+
+_SIMPLE: dict[str, TypeRule] = {
+    **{name: lambda b, group=group: b.pick(group) for name, group in _STANDARD.items()},
+    "int128": lambda b: b.pick((types.INT128, types.UINT128)),
+    "bit-precise-integers": lambda b: types.integer(b.pick((7, 13, 24, 37)), signed=b.chance(0.5)),
+    "enums": lambda b: types.Enum(_integer(b), b.chance(0.5)),
+    "vectors": _vector,
+    "vec3": lambda b: Vector(_element(b), 3),
+    "bool-vectors": lambda b: Vector(BOOL, b.pick((4, 2, 8, 3))),
+    "stored-textures": _texture,
+    "empty-structs": lambda _: Record(()),
+    "address-spaces": _spaced_pointer,
+}
+_RECORDS = "structs", "packed-structs", "aligned-structs", "bit-fields", "inheritance", "classes"
+_COMPOUND: dict[str, TypeRule] = {name: partial(_record, name) for name in _RECORDS}
+_COMPOUND |= {"vectors": _vector, "arrays": _array, "unions": _union, "pointers": _pointer}

@@ -40,9 +40,8 @@ def _in_place(unit: Unit, function: Function, values: list[Expression]) -> str:
     """The parameters are variables of the block. Nothing may jump out of it."""
     outer = unit.frame
     names = {parameter: unit.fresh("p") for parameter in function.parameters}
-    start = [
-        declaration(unit, *named, value) for named, value in zip(names.items(), values, strict=True)
-    ]
+    pairs = zip(names.items(), values, strict=True)
+    start = [declaration(unit, *named, value) for named, value in pairs]
     with unit.entering(Frame(visible=outer.visible | names, needs=outer.needs, jumps=())) as frame:
         body = lines(unit, function.body)
         if result := function.result:
@@ -76,9 +75,8 @@ def _define(unit: Unit, function: Function) -> _Callee:
     name = unit.fresh("F" if style == "method" else "f")
     if style == "method":  # the first parameter becomes a member of a function object
         members = [f"{parameters.pop(0)};"] if function.parameters else []
-        method = _joined(
-            f"__device__ {declared(result, f'operator()({", ".join(parameters)})')}", body
-        )
+        head = declared(result, f"operator()({', '.join(parameters)})")
+        method = _joined(f"__device__ {head}", body)
         unit.declarations.append("\n".join(braced(f"struct {name}", [*members, method])) + ";")
         return _Callee(name, frame.needs, borrowed)
     head = "static __device__ " + "__attribute__((noinline)) " * (style == "noinline function")

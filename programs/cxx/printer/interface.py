@@ -1,6 +1,6 @@
 """The kernel's parameters, gathered as the source is printed, and the launch that fills them."""
 
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ....corpus.launch import Block, Element, Image, Launch, Patch, Sampler
 from ....lowering.bundle import ENTRY
@@ -14,16 +14,14 @@ _UNWRITTEN = b"\xa5"
 _FLOAT_ELEMENTS: dict[int, Element] = {16: "f16", 32: "f32", 64: "f64"}
 
 
-@dataclass
-class _Table:
+class _Table(NamedTuple):
     """A buffer with rows of values, one value for each lane."""
 
     type: Type
-    rows: list[bytes] = field(default_factory=list)
+    rows: list[bytes]
 
 
-@dataclass
-class _Constant:
+class _Constant(NamedTuple):
     value: Expression
     indirect: bool
 
@@ -42,7 +40,7 @@ class Interface:
 
     def add_row(self, declaration: str, type: Type, data: bytes | None = None) -> int:
         """Add a row of inputs, or with no data one of outputs, and give its number."""
-        table = self._parameters.setdefault(declaration, _Table(type))
+        table = self._parameters.setdefault(declaration, _Table(type, []))
         assert isinstance(table, _Table)
         size = layout(type).size * self._lanes
         table.rows.append(_UNWRITTEN * size if data is None else data[:size])

@@ -17,9 +17,8 @@ def short_name(type: Type) -> str:
     if isinstance(type, Vector):
         return f"{short_name(type.element)}{type.length}"
     assert isinstance(type, Scalar)
-    return {"unsigned": "uint", "_Float16": "half"}.get(
-        type.name, type.name.replace("nsigned ", "")
-    )
+    short = {"unsigned": "uint", "_Float16": "half"}
+    return short.get(type.name, type.name.replace("nsigned ", ""))
 
 
 def spell(unit: Unit, type: Type, declarator: str = "", qualifier: str = "") -> str:

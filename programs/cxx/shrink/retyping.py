@@ -48,9 +48,8 @@ def retype(program: Tree, changes: Mapping[Type, Type]) -> Tree | None:
             case Record():
                 fields = tuple(sorted(map(changed_field, type.fields), key=lambda f: not f.base))
                 needed = [layout(field.type).alignment for field in fields if type.alignment]
-                type = structs.replace(
-                    type, fields=fields, alignment=max([type.alignment, *needed])
-                )
+                alignment = max([type.alignment, *needed])
+                type = structs.replace(type, fields=fields, alignment=alignment)
                 _require(type.valid)
         return type
 
@@ -60,9 +59,8 @@ def retype(program: Tree, changes: Mapping[Type, Type]) -> Tree | None:
             return field
         bits = min(field.bits, scalar_of(type).bits) if field.bits else 0
         base = field.base and type.sort in ("struct", "class")
-        return structs.replace(
-            field, type=type, bits=bits, base=base, default=min(field.default, 1)
-        )
+        default = min(field.default, 1)
+        return structs.replace(field, type=type, bits=bits, base=base, default=default)
 
     @cache
     def rebuilt(old: Node) -> Node:
@@ -232,12 +230,10 @@ def _assign(new: nodes.Assign, old: nodes.Assign) -> Node:
 
 @_mend.register
 def _unary(new: nodes.Unary, old: nodes.Unary) -> Node:
-    type = new.operand.type
-    if new.operator == "!":
-        return structs.replace(new, type=mask_of(type) if isinstance(type, Vector) else BOOL)
-    return structs.replace(
-        new, type=type if isinstance(type, Vector) else types.promoted(scalar_of(type))
-    )
+    type, tests = new.operand.type, new.operator == "!"
+    if isinstance(type, Vector):
+        return structs.replace(new, type=mask_of(type) if tests else type)
+    return structs.replace(new, type=BOOL if tests else types.promoted(scalar_of(type)))
 
 
 @_mend.register

@@ -4,7 +4,7 @@ This goes on as far as the symptom allows, so that what is left of a type is to 
 that shows with many types ends as one program.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from msgspec import structs
 
@@ -15,52 +15,30 @@ from ..tree.types import BOOL, FLOAT, INT, Array, Enum, Pointer, Record, Scalar,
 from .edits import Edit, Retype
 from .queries import every, types_in
 
-Change = Callable[[Type], Type]
-
 
 def offer(program: Tree, _: Symptom) -> Iterator[Edit]:
     present = types_in(program)
-    for change in _ALL_AT_ONCE:
-        yield Retype(tuple((type, change(type)) for type in present if change(type) != type))
+    for changed in zip(*map(_together, present), strict=True):
+        yield Retype(tuple((a, b) for a, b in zip(present, changed, strict=True) if a != b))
     for type in present:
         for simpler in dict.fromkeys(_simpler(type, program)):
             if simpler != type:
                 yield Retype(((type, simpler),))
 
 
-def _to_int(type: Type) -> Type:
-    return INT if isinstance(type, Scalar | Enum) and type != BOOL else type
-
-
-def _to_32_bits(type: Type) -> Type:
-    if not isinstance(type, Scalar) or type == BOOL:
-        return type
-    return FLOAT if type.is_float else types.integer(32, signed=type.signed)
-
-
-def _to_scalar(type: Type) -> Type:
-    return type.element if isinstance(type, Vector) else type
-
-
-def _to_four_lanes(type: Type) -> Type:
-    return Vector(type.element, 4) if isinstance(type, Vector) else type
-
-
-def _at_most(length: int) -> Change:
-    def change(type: Type) -> Type:
+def _together(type: Type) -> Iterator[Type]:
+    """What it becomes in each change of all types at once. A vector's mask must change with it."""
+    if isinstance(type, Scalar) and type != BOOL:
+        yield from (INT, FLOAT if type.is_float else types.integer(32, signed=type.signed))
+    else:
+        yield from (INT if isinstance(type, Enum) else type, type)
+    yield from (type.element, Vector(type.element, 4)) if isinstance(type, Vector) else (type, type)
+    for most in (1, 2):
         if isinstance(type, Pointer):
-            return structs.replace(type, extent=min(type.extent, length))
-        return Array(type.element, min(type.length, length)) if isinstance(type, Array) else type
-
-    return change
-
-
-def _to_generic(type: Type) -> Type:
-    return structs.replace(type, space="generic") if isinstance(type, Pointer) else type
-
-
-_ALL_AT_ONCE = _to_int, _to_32_bits, _to_scalar, _to_four_lanes, *map(_at_most, (1, 2)), _to_generic
-"""Operands must often change together, as a vector and its mask do."""
+            yield structs.replace(type, extent=min(type.extent, most))
+        else:
+            yield Array(type.element, min(type.length, most)) if isinstance(type, Array) else type
+    yield structs.replace(type, space="generic") if isinstance(type, Pointer) else type
 
 
 def _simpler(type: Type, program: Tree) -> Iterator[Type]:
@@ -75,7 +53,7 @@ def _simpler(type: Type, program: Tree) -> Iterator[Type]:
         case Vector() | Array():
             yield type.element
         case Pointer():
-            yield _to_generic(type)
+            yield structs.replace(type, space="generic")
             if type.qualifier == "volatile":
                 yield structs.replace(type, qualifier="")
         case Record():
@@ -96,10 +74,8 @@ def _simpler_records(record: Record, program: Tree) -> Iterator[Type]:
     for option in ("volatile", "bits", "base", "accessor"):
         marked = [field for field in record.fields if getattr(field, option)]
         for chosen in (marked, *([field] for field in marked)):
-            fields = (
-                structs.replace(f, **{option: 0}) if f in chosen else f for f in record.fields
-            )
-            yield structs.replace(record, fields=tuple(fields))
+            cleared = {field: structs.replace(field, **{option: 0}) for field in chosen}
+            yield structs.replace(record, fields=tuple(cleared.get(f, f) for f in record.fields))
     for special in record.specials:
         yield structs.replace(record, specials=tuple(s for s in record.specials if s != special))
     yield from (structs.replace(record, packed=False), structs.replace(record, alignment=0))

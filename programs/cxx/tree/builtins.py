@@ -14,10 +14,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from ....lowering.catalog import Parameter, Prototype
-from . import types
-from .types import Pointer, Scalar, Type, Vector
+from .types import SCALARS, Pointer, Scalar, Type, Vector, scalar_of
 
-SCALARS = {each.name: each for each in vars(types).values() if isinstance(each, Scalar)}
 _SHAPES = {"number": Scalar | Vector, "vector": Vector, "vector2": Vector, "element": Scalar}
 
 
@@ -93,7 +91,7 @@ def fits(builtin: Prototype, given: Sequence[Type]) -> bool:
             return isinstance(type, Scalar) and type.is_integer and type.bits <= 64
         if word in SCALARS or not isinstance(type, _SHAPES[word]):
             return type == SCALARS.get(word)
-        element = types.scalar_of(type)
+        element = scalar_of(type)
         alike = bound.setdefault(word, type) == type and bound.setdefault("", element) == element
         return alike and element.category in builtin.over and element.bits <= 64
 

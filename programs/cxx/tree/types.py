@@ -34,7 +34,11 @@ class Type(Struct, frozen=True, cache_hash=True, dict=True):
     @property
     def unusual(self) -> bool:
         """Whether it is a number that cannot cross a buffer, or a pointer that is not generic."""
-        return False
+        if isinstance(self, Vector):
+            return self.length == 3 or self.element == BOOL
+        if isinstance(self, Scalar):
+            return self.bit_precise or self.bits > 64
+        return isinstance(self, Pointer) and self.space != "generic"
 
     @cached_property
     def within(self) -> tuple[Type, ...]:
@@ -90,10 +94,6 @@ class Scalar(Type, frozen=True):
     def bit_precise(self) -> bool:
         return "_BitInt" in self.name
 
-    @property
-    def unusual(self) -> bool:
-        return self.bit_precise or self.bits > 64
-
     @cached_property
     def limits(self) -> tuple[int, int]:
         """The least and the greatest value of an integer."""
@@ -128,10 +128,6 @@ class Vector(Type, frozen=True):
     @property
     def parts(self) -> tuple[Type, ...]:
         return (self.element,)
-
-    @property
-    def unusual(self) -> bool:
-        return self.length == 3 or self.element == BOOL
 
     @cached_property
     def kind(self) -> str:
@@ -256,10 +252,6 @@ class Pointer(Type, frozen=True):
     qualifier: Qualifier = ""
     reference: bool = False
 
-    @property
-    def unusual(self) -> bool:
-        return self.space != "generic"
-
     @cached_property
     def sort(self) -> str:
         return "reference" if self.reference else "pointer"
@@ -298,27 +290,20 @@ FLOAT = Scalar("float", 32, "float")
 DOUBLE = Scalar("double", 64, "float")
 INT4, FLOAT4, HALF4 = Vector(INT, 4), Vector(FLOAT, 4), Vector(HALF, 4)
 
-_INTEGERS = {
-    (scalar.bits, scalar.signed): scalar
-    for scalar in (CHAR, UCHAR, SHORT, USHORT, INT, UINT, LONG, ULONG, INT128, UINT128)
-}
+SCALARS = {each.name: each for each in list(globals().values()) if isinstance(each, Scalar)}
+_INTEGERS = {(each.bits, each.signed): each for each in SCALARS.values() if each.is_integer}
 
 
 def integer(bits: int, *, signed: bool) -> Scalar:
-    if standard := _INTEGERS.get((bits, signed)):
-        return standard
     name = f"{'' if signed else 'unsigned '}_BitInt({bits})"
-    return Scalar(name, bits, "signed" if signed else "unsigned")
+    return _INTEGERS.get((bits, signed)) or Scalar(name, bits, "signed" if signed else "unsigned")
 
 
 def scalar_of(type: Type) -> Scalar:
     """A scalar itself, the element of a vector, or the underlying type of an enum."""
-    if isinstance(type, Scalar):
-        return type
-    if isinstance(type, Vector):
-        return type.element
-    assert isinstance(type, Enum)
-    return type.base
+    it = type.base if isinstance(type, Enum) else type.element if isinstance(type, Vector) else type
+    assert isinstance(it, Scalar)
+    return it
 
 
 def shaped_like(type: Type, element: Scalar) -> Scalar | Vector:

@@ -8,22 +8,15 @@ from .types import Array, Enum, Pointer, Record, Sampling, Scalar, Space, Textur
 SPARE = 0
 """The number of variables that exist only to be pointed at."""
 
-STORAGE_IN: dict[Space, Storage] = {
-    "generic": "local",
-    "private": "local",
-    "global": "global",
-    "shared": "shared",
-    "constant": "constant",
-}
+STORAGE_IN: dict[Space, Storage] = {"global": "global", "shared": "shared", "constant": "constant"}
+STORAGE_IN |= {"generic": "local", "private": "local"}
 
 
 def simplest(type: Type) -> Expression:
     """Valid anywhere. For `void` it does nothing."""
-    if isinstance(type, Scalar | Enum):
+    if isinstance(type, Scalar | Enum) or (isinstance(type, Pointer) and not type.extent):
         return Literal(type, 0)
     if isinstance(type, Pointer):
-        if not type.extent:
-            return Literal(type, 0)
         target = type.target if type.extent == 1 else Array(type.target, type.extent)
         return Address(type, Variable(target, SPARE, STORAGE_IN[type.space]))
     if isinstance(type, Texture):

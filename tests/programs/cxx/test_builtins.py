@@ -4,9 +4,9 @@ from lowerdiff.programs.cxx.grammar.builder import Builder
 from lowerdiff.programs.cxx.grammar.intrinsics import call
 from lowerdiff.programs.cxx.printer import print_program
 from lowerdiff.programs.cxx.shrink.retyping import retype
-from lowerdiff.programs.cxx.tree.builtins import PROTOTYPES, SCALARS, fits, row
+from lowerdiff.programs.cxx.tree.builtins import PROTOTYPES, fits, row
 from lowerdiff.programs.cxx.tree.nodes import Declare, Tree, Variable
-from lowerdiff.programs.cxx.tree.types import FLOAT, FLOAT4, INT, INT4, UINT, Vector
+from lowerdiff.programs.cxx.tree.types import FLOAT, FLOAT4, INT, INT4, SCALARS, UINT, Vector
 from support.generation import TARGET, sema_errors
 
 TYPES = [*SCALARS.values(), FLOAT4, INT4, Vector(UINT, 4)]

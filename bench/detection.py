@@ -69,7 +69,8 @@ def _row(fault: Fault, found: Detection) -> tuple[str, str]:
 
 def measure(quick: bool) -> list[tuple[str, str]]:
     family = load_family(Settings(device="emulator"))
-    case_of = cache(lambda seed: family.case(family.generate(seed)))
+    avoided = family.calibrate()
+    case_of = cache(lambda seed: family.case(family.generate(seed, avoided)))
     faults, limit = (FAULTS[:QUICK_FAULTS], QUICK_CASES) if quick else (FAULTS, MOST_CASES)
     detections = [detect(fault, case_of, limit) for fault in faults]
     caught = [found.cases for found in detections if found.symptom]

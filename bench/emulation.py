@@ -115,7 +115,8 @@ def _batches(first_seed: int, count: int, target: str, level: str) -> Iterator[l
     """The generator's cases, each with its own options but for the optimisation level."""
     family = load_family(Settings(targets=(target,), device="emulator"))
     batches: dict[tuple[object, ...], list[Case]] = defaultdict(list)
-    cases = (family.case(family.generate(seed)) for seed in itertools.count(first_seed))
+    avoided = family.calibrate()
+    cases = (family.case(family.generate(seed, avoided)) for seed in itertools.count(first_seed))
     for case in itertools.islice((case for case in cases if case.depth == "run"), count):
         flags = (f"-{level}", *(flag for flag in case.flags if not flag.startswith("-O")))
         key = flags, case.risky

@@ -78,8 +78,9 @@ def _reductions(
 ) -> Iterator[Reduction]:
     """One for each failing symptom, and for each cause of a miscompile."""
     seen: set[object] = set()
+    avoided = generator.calibrate()
     for start in range(0, cases, BATCH):
-        programs = [generator.generate(seed) for seed in range(start, start + BATCH)]
+        programs = [generator.generate(seed, avoided) for seed in range(start, start + BATCH)]
         originals = [family.case(program) for program in programs]
         for program, case, verdict in zip(
             programs, originals, family.examine(originals), strict=True

@@ -30,7 +30,10 @@ def _shape(shape: Shape, cases: int) -> list[tuple[str, str]]:
     settings = Settings(shape=shape, device="emulator")
     family = load_family(settings)
     seeds = range(first_seed(SEED), first_seed(SEED) + cases)
-    sample = [family.case(family.generate(seed)) for seed in seeds[:: cases // SCRIPT_SAMPLE]]
+    avoided = family.calibrate()
+    sample = [
+        family.case(family.generate(seed, avoided)) for seed in seeds[:: cases // SCRIPT_SAMPLE]
+    ]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         script = len(sample) / sum(_script(find_clang(), case, folder) for case in sample)
@@ -70,10 +73,10 @@ def _script(clang: Clang, case: Case, folder: Path) -> float:
 
 def _own_share(settings: Settings, seeds: range) -> float:
     """Of a worker's time over every fourth block of the run."""
-    size = load_family(settings).block_size
+    size, avoided = load_family(settings).block_size, load_family(settings).calibrate()
     own, tools = cpu_seconds(resource.RUSAGE_SELF), cpu_seconds()
     for start in range(0, len(seeds), 4 * size):
-        examine_seeds(settings, seeds[start : start + size])
+        examine_seeds(settings, avoided, seeds[start : start + size])
     own, tools = cpu_seconds(resource.RUSAGE_SELF) - own, cpu_seconds() - tools
     return own / (own + tools)
 

@@ -14,8 +14,8 @@ lazy from ..corpus.known import accept as add_known
 lazy from ..corpus.known import read_known
 lazy from ..corpus.runs import merge as merge_folders
 lazy from ..corpus.store import Store
+lazy from ..fuzz.jobs.reduce import reduce_stored
 lazy from ..fuzz.jobs.replay import overall, replay_folder
-lazy from ..fuzz.jobs.standalone import reduce_stored
 lazy from ..reports.export import export as write_export
 lazy from .display import conclude
 

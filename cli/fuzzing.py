@@ -12,8 +12,8 @@ lazy from ..corpus.files import storable
 lazy from ..corpus.jobs import Shard
 lazy from ..corpus.known import read_known
 lazy from ..fuzz.jobs.check import check_files
+lazy from ..fuzz.jobs.generate import write_cases
 lazy from ..fuzz.jobs.run.campaign import Campaign, Plan
-lazy from ..fuzz.jobs.standalone import write_cases
 lazy from ..fuzz.jobs.sweep import run_sweep
 lazy from ..fuzz.triage.causes import Checked
 lazy from . import display

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import sys
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -13,11 +12,11 @@ from msgspec import Struct
 
 from ...corpus.errors import LowerdiffError
 from ...corpus.settings import Settings
-from ...devices.worker import Worker
 from ...lowering.cache import cache_folder
 from ...lowering.clang import Clang, find_clang, open_clang
+from ...programs.avoided import Calibration
 from ..families import load_family
-from .search import Examine, Troubles, calibrate, still_failing, unforeseen
+from .search import Examine, calibrate, still_failing, unforeseen
 
 _GENERATOR = (
     "programs/*.py",
@@ -28,14 +27,18 @@ _GENERATOR = (
 _KEPT = 64
 
 
-class _Calibration(Struct):
-    troubles: Troubles
+class _Cached(Struct):
+    avoided: Calibration
     unforeseen: list[str]
     """What failed in spite of them when they were new. Calibrating again would not mend that."""
 
 
-def troubles_of(settings: Settings) -> Troubles:
-    """A run asks the compiler once, and its local workers take that answer."""
+def calibration_of(settings: Settings) -> Calibration:
+    """A wrapper script, or a pair of builds, starts from the clang that does the CIR path's work.
+
+    Where that is not enough, how it fails is part of the key of its own calibration, because no
+    file need change when a wrapper's behaviour does.
+    """
     # No option but the choice of compiler has a say.
     compilers = Settings(
         clang=settings.clang,
@@ -43,41 +46,19 @@ def troubles_of(settings: Settings) -> Troubles:
         install=settings.install,
         device="emulator",
     )
-    variable = f"_LOWERDIFF_CALIBRATION_{_digest(repr(compilers))}"
-    if _is_worker() and (handed := _read(os.environ.get(variable, ""))):
-        return handed.troubles
-    troubles = _checked(compilers)
-    file = _folder() / f"{_digest(repr(troubles))}.json"
-    with suppress(OSError):
-        _write(file, _Calibration(troubles, []))
-        os.environ[variable] = str(file)
-    return troubles
-
-
-def _checked(compilers: Settings) -> Troubles:
-    """A wrapper script, or a pair of builds, starts from the clang that does the CIR path's work.
-
-    Where that is not enough, how it fails is part of the key of its own calibration, because no
-    file need change when a wrapper's behaviour does.
-    """
     tested = find_clang(compilers.cir_clang or compilers.clang, install=compilers.install)
     plain, examine = _wrapped(tested) or tested, load_family(compilers).examine
     alone = load_family(Settings(clang=plain.path, device="emulator")).examine
     shared = _cached(plain.identity, alone)
     if plain is tested and not (compilers.clang and compilers.cir_clang):
-        return shared.troubles  # its key holds every file that has a say
-    troubles = still_failing(shared.troubles, examine)
-    failures = unforeseen(troubles, examine)
+        return shared.avoided  # its key holds every file that has a say
+    avoided = still_failing(shared.avoided, examine)
+    failures = unforeseen(avoided, examine)
     if failures in ([], shared.unforeseen):
-        return troubles
+        return avoided
     classic = open_clang(compilers.clang, needs_cir=False) if compilers.clang else find_clang()
     own = _cached(f"{classic.identity} {tested.identity} {failures}", examine)
-    return still_failing(own.troubles, examine)
-
-
-def _is_worker() -> bool:
-    main = sys.modules["__main__"].__spec__
-    return main is not None and main.name == Worker.__module__
+    return still_failing(own.avoided, examine)
 
 
 def _wrapped(clang: Clang) -> Clang | None:
@@ -98,19 +79,19 @@ def _digest(text: str) -> str:
 def _generator() -> str:
     here = Path(__file__).parents[2]
     files = [file for pattern in _GENERATOR for file in sorted(here.glob(pattern))]
-    return "".join([version("lowerdiff"), *(file.read_text("utf-8") for file in files)])
+    return "".join([version("lowerdiff"), *(file.read_text() for file in files)])
 
 
 def _folder() -> Path:
     return cache_folder() / "calibrations"
 
 
-def _cached(compiler: str, examine: Examine) -> _Calibration:
+def _cached(compiler: str, examine: Examine) -> _Cached:
     """One process calibrates, and any others wait."""
 
-    def find() -> _Calibration:
-        troubles = calibrate(examine)
-        return _Calibration(troubles, unforeseen(troubles, examine))
+    def find() -> _Cached:
+        avoided = calibrate(examine)
+        return _Cached(avoided, unforeseen(avoided, examine))
 
     file = _folder() / f"{_digest(compiler + _generator())}.json"
     with suppress(OSError):
@@ -124,13 +105,13 @@ def _cached(compiler: str, examine: Examine) -> _Calibration:
     return calibration
 
 
-def _read(file: str | Path) -> _Calibration | None:
+def _read(file: Path) -> _Cached | None:
     with suppress(OSError, msgspec.DecodeError):
-        return msgspec.json.decode(Path(file).read_bytes(), type=_Calibration)
+        return msgspec.json.decode(file.read_bytes(), type=_Cached)
     return None
 
 
-def _write(file: Path, calibration: _Calibration) -> None:
+def _write(file: Path, calibration: _Cached) -> None:
     """Also marks it as used lately. The least lately used make room."""
     partial = file.with_suffix(f".{os.getpid()}")
     partial.write_bytes(msgspec.json.encode(calibration))

@@ -7,17 +7,18 @@ probe. A trait is avoided only if its own probe failed.
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import batched
 from typing import NamedTuple
 
-from msgspec import Struct, structs
+from msgspec import structs
 
 from ...corpus.case import Case
 from ...corpus.settings import DEFAULT_TARGET
 from ...corpus.verdict import Verdict
 from ...lowering.catalog import BUILTINS, Builtin
+from ...programs.avoided import Avoided, Calibration
 from ...programs.choices import SeededChoices
+from ...programs.cxx.cases import limits_avoiding, palette_choices
 from ...programs.cxx.grammar.builder import Limits
 from ...programs.cxx.grammar.programs import draft_call, draft_kernel, with_palette
 from ...programs.cxx.grammar.sources import constant
@@ -29,9 +30,9 @@ from ...programs.cxx.tree.values import simplest
 
 Examine = Callable[[Sequence[Case]], list[Verdict]]
 
-_TYPE_THEMES = range(1500)
-_PROGRAM_THEMES = (range(120), range(120, 1500))
-_RISKY_THEMES = range(1500, 9000)
+_TYPE_PALETTES = range(1500)
+_PROGRAM_PALETTES = (range(120), range(120, 1500))
+_RISKY_PALETTES = range(1500, 9000)
 _PROGRAMS_A_RISKY_KIND = 100
 _BATCH = 128
 _MOST_FAILURES = 300
@@ -41,37 +42,12 @@ _CANARIES = 16
 _MOST_REFUSED_CANARIES = 2
 
 
-class Trouble(Struct, frozen=True):
-    trait: str
-    """Or the name of an image builtin."""
-    cause: str
-    """The signature of the failure."""
-    theme: int
-    """The seed of features and types with which the trait is likely to come up."""
-    probe: str
-    """The source that failed."""
+def _limits(avoided: Iterable[Avoided]) -> Limits:
+    return limits_avoiding(Limits(DEFAULT_TARGET, runs=False), avoided)
 
 
-Troubles = tuple[Trouble, ...]
-
-
-def theme_choices(theme: int) -> SeededChoices:
-    return SeededChoices(f"theme {theme}")
-
-
-def limits_avoiding(limits: Limits, troubles: Iterable[Trouble]) -> Limits:
-    """Some image builtin is always left: where all of them fail, none is avoided."""
-    avoided = frozenset(each.trait for each in troubles)
-    sound = tuple(each for each in limits.builtins if each.name not in avoided)
-    return replace(limits, avoided=avoided, builtins=sound or limits.builtins)
-
-
-def _limits(troubles: Iterable[Trouble]) -> Limits:
-    return limits_avoiding(Limits(DEFAULT_TARGET, runs=False), troubles)
-
-
-def _draft(theme: int, limits: Limits) -> Body:
-    return draft_kernel(theme_choices(theme), SeededChoices(theme), limits).body
+def _draft(palette: int, limits: Limits) -> Body:
+    return draft_kernel(palette_choices(palette), SeededChoices(palette), limits).body
 
 
 def _call(builtin: Builtin) -> Body:
@@ -79,8 +55,8 @@ def _call(builtin: Builtin) -> Body:
     return draft_call(SeededChoices(0), Limits(DEFAULT_TARGET, (builtin,), never=plain)).body
 
 
-def _declarations(theme: int) -> Body:
-    builder = with_palette(theme_choices(theme), Limits(DEFAULT_TARGET))
+def _declarations(palette: int) -> Body:
+    builder = with_palette(palette_choices(palette), Limits(DEFAULT_TARGET))
     own = [type for type, feature in builder.types.items() if feature]
     values = [simplest(type) if type.has_handle else constant(builder, type) for type in own]
     values += [simplest(type) for type in own if type.sort == "array"]
@@ -127,29 +103,29 @@ def _is_refusal(cause: str | None) -> bool:
 
 
 class _Failure(NamedTuple):
-    trouble: Trouble
+    found: Avoided
     """With the trait that the probe was made for."""
     traits: list[str]
 
 
-def calibrate(examine: Examine) -> Troubles:
+def calibrate(examine: Examine) -> Calibration:
     print("Calibrating the generator, once for this compiler...", file=sys.stderr)
     search = _Search(examine)
     if not search.probe_builtins():
         return ()  # every program calls one, so nothing is gained by avoiding anything
     # Each round avoids what the ones before found, so that a type that cannot be declared fails a
     # few probes and not hundreds.
-    search.probe((theme, _declarations(theme)) for theme in _TYPE_THEMES)
-    for themes in _PROGRAM_THEMES:
-        search.probe_programs(themes)
-    search.probe_programs(search.risky_themes())
-    return tuple(search.troubles)
+    search.probe((palette, _declarations(palette)) for palette in _TYPE_PALETTES)
+    for palettes in _PROGRAM_PALETTES:
+        search.probe_programs(palettes)
+    search.probe_programs(search.risky_palettes())
+    return tuple(search.avoided)
 
 
 class _Search:
     def __init__(self, examine: Examine) -> None:
         self._examine = examine
-        self.troubles: list[Trouble] = []
+        self.avoided: list[Avoided] = []
         self._probed: dict[str, set[Type]] = defaultdict(set)
         """The subjects of each trait's probes."""
         self._passes: Counter[str] = Counter()
@@ -167,97 +143,92 @@ class _Search:
         for (name, source), cause in zip(calls.items(), causes, strict=True):
             # One that compiles wrongly is what a run is for, and costs its batch nothing.
             if cause and _is_refusal(cause):
-                self.troubles.append(Trouble(name, cause, 0, source))
+                self.avoided.append(Avoided(name, cause, 0, source))
         return True
 
-    def risky_themes(self) -> Iterator[int]:
+    def risky_palettes(self) -> Iterator[int]:
         """More of each kind of type that has failed, since it may well fail in other ways."""
-        kinds = [_kind(each.trait) for each in self.troubles if _is_refusal(each.cause)]
+        kinds = [_kind(each.trait) for each in self.avoided if _is_refusal(each.cause)]
         wanted = Counter(dict.fromkeys(kinds, _PROGRAMS_A_RISKY_KIND))
-        limits = _limits(self.troubles)
-        for theme in _RISKY_THEMES:
-            own = with_palette(theme_choices(theme), limits).types.items()
+        limits = _limits(self.avoided)
+        for palette in _RISKY_PALETTES:
+            own = with_palette(palette_choices(palette), limits).types.items()
             if found := {type.kind for type, feature in own if feature and wanted[type.kind] > 0}:
                 wanted.subtract(found)
-                yield theme
+                yield palette
 
-    def probe_programs(self, themes: Iterable[int]) -> None:
-        limits = _limits(self.troubles)
-        self.probe((theme, _draft(theme, limits)) for theme in themes)
+    def probe_programs(self, palettes: Iterable[int]) -> None:
+        limits = _limits(self.avoided)
+        self.probe((palette, _draft(palette, limits)) for palette in palettes)
 
     def probe(self, programs: Iterable[tuple[int, Body]]) -> None:
-        """Probe what is new in the programs, each of which comes with its theme."""
+        """Probe what is new in the programs, each of which comes with its palette."""
         probes = dict(self._new_probes(programs))
         # Probes of one kind of type tend to fail together, and neighbours are cheap to bisect.
         bodies = sorted(probes, key=lambda body: (_kind(probes[body][0]), probes[body][0]))
         causes = _failures(self._examine, map(_source, bodies))
         failures = []
         for body, cause in zip(bodies, causes, strict=False):
-            trait, theme = probes[body]
+            trait, palette = probes[body]
             if cause is None:
                 self._passes.update(traits(body))
             elif cause not in self._builtin_causes or not calls_builtin(body):
-                failures.append(_Failure(Trouble(trait, cause, theme, _source(body)), traits(body)))
+                failures.append(
+                    _Failure(Avoided(trait, cause, palette, _source(body)), traits(body))
+                )
         self._blame(failures)
 
     def _new_probes(
         self, programs: Iterable[tuple[int, Body]]
     ) -> Iterator[tuple[Body, tuple[str, int]]]:
-        """Each with the trait that it is made for, and the theme that it came from."""
-        for theme, body in programs:
+        """Each with the trait that it is made for, and the palette that it came from."""
+        for palette, body in programs:
             for statement in body:
                 for node, host in occurrences(statement, statement):
                     subjects = self._probed[trait := node.trait]
                     if node.subject not in subjects and len(subjects) < probes_wanted(node):
                         subjects.add(node.subject)
-                        yield probe(host, trait), (trait, theme)
+                        yield probe(host, trait), (trait, palette)
 
     def _blame(self, failures: list[_Failure]) -> None:
         """Take the trait that best tells failures from passes, until each failure has one."""
-        known = {trouble.trait for trouble in self.troubles}
+        known = {found.trait for found in self.avoided}
         unexplained = failures
         while unexplained := [each for each in unexplained if known.isdisjoint(each.traits)]:
             counts = Counter(trait for each in unexplained for trait in each.traits)
             worst = max(
                 unexplained,
                 key=lambda each: (
-                    (n := counts[trait := each.trouble.trait]) ** 2 / (n + self._passes[trait] or 1)
+                    (n := counts[trait := each.found.trait]) ** 2 / (n + self._passes[trait] or 1)
                 ),
             )
-            known.add(worst.trouble.trait)
+            known.add(worst.found.trait)
             unexplained.remove(worst)
-            self.troubles.append(worst.trouble)
-        for trouble, _ in failures:
-            if trouble.trait not in known:  # its probe told nothing about it
-                self._probed.pop(trouble.trait, None)
+            self.avoided.append(worst.found)
+        for found, _ in failures:
+            if found.trait not in known:  # its probe told nothing about it
+                self._probed.pop(found.trait, None)
 
 
-def _spoils_batch(trouble: Trouble) -> bool:
-    return not trouble.cause.startswith(("ir-mismatch", "nyi"))
+def _spoils_batch(found: Avoided) -> bool:
+    return not found.cause.startswith(("ir-mismatch", "nyi"))
 
 
 def _kind(trait: str) -> str:
     return trait.partition(" of ")[2]
 
 
-def still_failing(troubles: Troubles, examine: Examine) -> Troubles:
+def still_failing(avoided: Calibration, examine: Examine) -> Calibration:
     """Those whose probes fail now, each with the cause that it has now."""
-    apart = {each.probe for each in troubles if _spoils_batch(each)}
-    causes = _failures(examine, (each.probe for each in troubles), apart)
-    pairs = zip(troubles, causes, strict=False)
-    return tuple(structs.replace(trouble, cause=cause) for trouble, cause in pairs if cause)
+    apart = {each.probe for each in avoided if _spoils_batch(each)}
+    causes = _failures(examine, (each.probe for each in avoided), apart)
+    pairs = zip(avoided, causes, strict=False)
+    return tuple(structs.replace(found, cause=cause) for found, cause in pairs if cause)
 
 
-def unforeseen(troubles: Troubles, examine: Examine) -> list[str]:
-    """Why a few programs that avoid these troubles do not compile. Empty if nearly all do."""
-    limits = _limits(troubles)
-    causes = _failures(examine, (_source(_draft(theme, limits)) for theme in range(_CANARIES)))
+def unforeseen(avoided: Calibration, examine: Examine) -> list[str]:
+    """Why a few programs that avoid all this do not compile. Empty if nearly all do."""
+    limits = _limits(avoided)
+    causes = _failures(examine, (_source(_draft(palette, limits)) for palette in range(_CANARIES)))
     refused = [f"{at}: {cause}" for at, cause in enumerate(causes) if _is_refusal(cause)]
     return refused if len(refused) > _MOST_REFUSED_CANARIES else []
-
-
-def by_cause(troubles: Troubles) -> list[list[Trouble]]:
-    groups = defaultdict(list)
-    for trouble in troubles:
-        groups[trouble.cause].append(trouble)
-    return list(groups.values())

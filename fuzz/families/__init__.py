@@ -10,10 +10,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, Protocol
 
-from ...corpus.case import Case
+from ...corpus.case import Case, FamilyName
 from ...corpus.finding import Cause
 from ...corpus.settings import Settings
 from ...corpus.verdict import Symptom, Verdict
+from ...programs.avoided import Calibration
 from ...programs.shrinker import Shrinker
 from ..triage.causes import Checked
 
@@ -68,16 +69,19 @@ class Examiner[Program](Protocol):
 
 
 class Family[Program](Examiner[Program], Protocol):
+    def __init__(self, settings: Settings) -> None: ...
+
     @property
     def block_size(self) -> int:
         """How many seeds, from a multiple of this number on, share their compile options."""
         ...
 
-    @property
-    def avoided(self) -> Any: ...
+    def calibrate(self) -> Calibration:
+        """Ask the compiler what ordinary cases should keep clear of."""
+        ...
 
-    def generate(self, seed: int) -> Program:
-        """A pure function of the seed, the settings and the compiler."""
+    def generate(self, seed: int, avoided: Calibration = ()) -> Program:
+        """A pure function of these and the settings."""
         ...
 
     def read(self, source: str, path: Path | None, flags: Sequence[str]) -> list[Case]:
@@ -86,8 +90,27 @@ class Family[Program](Examiner[Program], Protocol):
 
     def sweep_parts(self) -> Sequence[SweepPart]: ...
 
+    @staticmethod
+    def settings_for_case(settings: Settings, case: Case) -> Settings:
+        """Those with which a case's seed is likeliest to give it again."""
+        ...
+
+    @staticmethod
+    def settings_for_base(settings: Settings, base_clang: str) -> Settings:
+        """Those that test the base build in place of the patched one."""
+        ...
+
+
+def family_module(name: FamilyName, module: str) -> Any:
+    return import_module(f".{name}.{module}", __name__)
+
+
+def family_type(name: FamilyName) -> type[Family[Any]]:
+    """The class, whose static methods need no toolchain."""
+    return family_module(name, "family").FAMILY
+
 
 @cache
 def load_family(settings: Settings) -> Family[Any]:
     """Find the family's toolchain and device, once for each process."""
-    return import_module(f".{settings.family}.family", __name__).load(settings)
+    return family_type(settings.family)(settings)

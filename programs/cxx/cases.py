@@ -1,13 +1,13 @@
 """From a seed to a program, and from a program to a case."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from ...corpus.case import Case
 from ...corpus.errors import LowerdiffError
 from ...corpus.settings import Settings, Shape
-from ...fuzz.calibration.search import Troubles, by_cause, limits_avoiding, theme_choices
 from ...lowering.catalog import BUILTINS, Builtin
+from ..avoided import Avoided, Calibration
 from ..choices import SeededChoices
 from .grammar.builder import Limits
 from .grammar.features import FEATURES
@@ -27,31 +27,20 @@ _RISKY_TRIES = 10
 
 
 class CaseMaker:
-    def __init__(
-        self,
-        settings: Settings,
-        targets: Sequence[str],
-        troubles_of: Callable[[Settings], Troubles],
-        flags: Sequence[str] | None = None,
-    ) -> None:
-        """`flags` stand in for the options that blocks take in turn."""
-        self._settings, self._targets, self._flags = settings, tuple(targets), flags
+    def __init__(self, settings: Settings, targets: Sequence[str], avoided: Calibration) -> None:
+        self._settings, self._targets = settings, tuple(targets)
         self.block_size = BLOCK_SIZES[settings.shape]
         self._limits = {
             target: limits_for(target, settings.with_features, settings.without_features)
             for target in targets
         }
-        troubles = troubles_of(settings)  # only now, so that a bad option is refused at once
-        self.avoided = {trouble.trait: trouble.cause for trouble in troubles}
-        self._ordinary = {
-            target: limits_avoiding(limits, troubles) for target, limits in self._limits.items()
-        }
-        self._causes = by_cause(troubles)
+        self._ordinary = {x: limits_avoiding(limits, avoided) for x, limits in self._limits.items()}
+        self._traits = [each.trait for each in avoided]
+        causes = dict.fromkeys(each.cause for each in avoided)
+        self._causes = [[each for each in avoided if each.cause == cause] for cause in causes]
 
     def generate(self, seed: int) -> Tree:
         shape, options = self._settings.shape, options_of(seed // self.block_size, self._targets)
-        if self._flags is not None:
-            options = Options(options.target, tuple(self._flags))
         runs = shape == "kernel"
         limits = replace(self._ordinary[options.target], runs=runs)
         choices = SeededChoices(seed)
@@ -61,15 +50,26 @@ class CaseMaker:
         if shape == "call":
             # A call that fails costs as much as fifty that compile, and few ways to fail exist.
             if seeks and (turn < 32 or turn % 8 == 0):
-                limits = _tolerating(limits, builtins if turn % 2 == 0 else (), self.avoided)
+                limits = _tolerating(limits, builtins if turn % 2 == 0 else (), self._traits)
             draft = draft_call(choices, limits)
         elif seeks and self._causes:
             alike = self._causes[turn % len(self._causes)]
             limits = _tolerating(limits, builtins, [each.trait for each in alike])
-            draft = _seek_trouble(choices, limits, choices.pick(alike).theme)
+            draft = _seek_failure(choices, limits, choices.pick(alike).palette)
         else:
             draft = draft_kernel(choices, choices, limits)
         return to_program(draft, shape, options, seed)
+
+
+def palette_choices(palette: int) -> SeededChoices:
+    return SeededChoices(f"theme {palette}")
+
+
+def limits_avoiding(limits: Limits, avoided: Iterable[Avoided]) -> Limits:
+    """Some image builtin is always left: where all of them fail, none is avoided."""
+    traits = frozenset(each.trait for each in avoided)
+    sound = tuple(each for each in limits.builtins if each.name not in traits)
+    return replace(limits, avoided=traits, builtins=sound or limits.builtins)
 
 
 def _tolerating(limits: Limits, builtins: Sequence[Builtin], traits: Collection[str]) -> Limits:
@@ -78,11 +78,11 @@ def _tolerating(limits: Limits, builtins: Sequence[Builtin], traits: Collection[
     return replace(limits, tolerated=frozenset(traits), builtins=sought or limits.builtins)
 
 
-def _seek_trouble(choices: SeededChoices, limits: Limits, theme: int) -> Draft:
+def _seek_failure(choices: SeededChoices, limits: Limits, palette: int) -> Draft:
     """Try for a program with one known cause of failure, and no other to hide it."""
     draft, tries = None, 0
     while draft is None or not (draft.risky or tries == _RISKY_TRIES):
-        draft, tries = draft_kernel(theme_choices(theme), choices, limits), tries + 1
+        draft, tries = draft_kernel(palette_choices(palette), choices, limits), tries + 1
     return draft
 
 

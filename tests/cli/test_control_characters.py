@@ -7,7 +7,7 @@ from lowerdiff.cli.display import console
 from lowerdiff.corpus.errors import LowerdiffError
 from lowerdiff.corpus.settings import Settings
 from lowerdiff.corpus.store import Store
-from lowerdiff.fuzz.jobs.standalone import reduce_stored
+from lowerdiff.fuzz.jobs.reduce import reduce_stored
 from lowerdiff.reports.export import export
 from support import findings
 from support.commands import lowerdiff, refusal, script

@@ -1,9 +1,11 @@
 """The HIP family, as the jobs see it."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from functools import cached_property
+from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
+
+from msgspec import structs
 
 from ....corpus.case import Case
 from ....corpus.errors import LowerdiffError
@@ -16,6 +18,7 @@ from ....lowering.targets import check_target
 from ....oracles.hip.examination import Examination, Rig
 from ....oracles.hip.plain_ir import examine_plain_ir
 from ....oracles.hip.run import Runner
+from ....programs.avoided import Calibration
 from ....programs.shrinker import Shrinker
 from .. import Blame, SweepPart
 from .user_files import read_cases
@@ -23,7 +26,7 @@ from .user_files import read_cases
 # `check` and `replay` need no generator, and start sooner without it.
 lazy from ....programs.cxx.cases import CaseMaker, to_case
 lazy from ....programs.cxx.tree.nodes import Tree
-lazy from ...calibration.cache import troubles_of
+lazy from ...calibration.cache import calibration_of
 lazy from .shrinker import SHRINKER
 lazy from .sweep import parts
 
@@ -40,6 +43,8 @@ class HipFamily:
             if settings.device == "hip":
                 raise
         self._default_target = gpu.target if gpu else DEFAULT_TARGET
+        targets = settings.targets or (self._default_target,)
+        self._maker = cache(lambda avoided: CaseMaker(settings, targets, avoided))
         if settings.clang and settings.cir_clang:
             classic = open_clang(settings.clang, needs_cir=False)
         else:
@@ -60,12 +65,7 @@ class HipFamily:
 
     @property
     def block_size(self) -> int:
-        return self._maker.block_size
-
-    @property
-    def avoided(self) -> Mapping[str, str]:
-        """Each trait that ordinary cases keep clear of, with the failure that was seen."""
-        return self._maker.avoided
+        return self._maker(()).block_size
 
     @property
     def shrinker(self) -> Shrinker[Tree]:
@@ -78,8 +78,12 @@ class HipFamily:
     def sweep_parts(self) -> Sequence[SweepPart]:
         return parts(self._settings.targets)
 
-    def generate(self, seed: int) -> Tree:
-        return self._maker.generate(seed)
+    def calibrate(self) -> Calibration:
+        self._maker(())  # so that a bad option is refused at once
+        return calibration_of(self._settings)
+
+    def generate(self, seed: int, avoided: Calibration = ()) -> Tree:
+        return self._maker(avoided).generate(seed)
 
     def case(self, program: Tree) -> Case:
         return to_case(program)
@@ -104,10 +108,16 @@ class HipFamily:
             return examine_plain_ir(self.rig.clangs["cir"], cases)
         return Examination(self.rig, cases, focus).verdicts()
 
-    @cached_property
-    def _maker(self) -> CaseMaker:
-        targets = self._settings.targets or (self._default_target,)
-        return CaseMaker(self._settings, targets, troubles_of)
+    @staticmethod
+    def settings_for_case(settings: Settings, case: Case) -> Settings:
+        shape = "call" if case.depth == "ir" else "kernel"
+        return structs.replace(settings, shape=shape, targets=settings.targets or (case.target,))
+
+    @staticmethod
+    def settings_for_base(settings: Settings, base_clang: str) -> Settings:
+        # The base stands in for whichever build supplies the CIR path.
+        replaced = {"cir_clang" if settings.cir_clang else "clang": base_clang}
+        return structs.replace(settings, **replaced)
 
 
-load = HipFamily
+FAMILY = HipFamily

@@ -6,26 +6,25 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ....corpus.case import Case
+from ....corpus.errors import LowerdiffError
 from ....corpus.files import storable
 from ....corpus.settings import Settings
 from ....corpus.verdict import Symptom, Verdict
 from ....devices.vulkan import Vulkan
 from ....lowering.spirv.toolchain import find_mlir, find_validator
 from ....oracles.spirv.examination import Rig, examine
+from ....programs.avoided import Calibration
 from ....programs.choices import SeededChoices
 from ....programs.spirv.cases import read_cases, to_case
 from ....programs.spirv.features import FEATURES
-from ....programs.spirv.grammar.program import draw_program
-from ....programs.spirv.shrink import SpirvShrinker
-from ....programs.spirv.tree import Program
-from .blame import SpirvBlame
+lazy from ....programs.spirv.grammar.program import draw_program
+lazy from ....programs.spirv.shrink import SpirvShrinker
+lazy from ....programs.spirv.tree import Program
+lazy from .blame import SpirvBlame
 
 
 class SpirvFamily:
     block_size = 128
-    avoided = frozendict[str, str]()
-    shrinker = SpirvShrinker()
-    blame = SpirvBlame()
 
     def __init__(self, settings: Settings) -> None:
         FEATURES.check([*settings.with_features, *settings.without_features])
@@ -46,10 +45,21 @@ class SpirvFamily:
     def device(self) -> str:
         return self.rig.device.name
 
+    @property
+    def shrinker(self) -> SpirvShrinker:
+        return SpirvShrinker()
+
+    @property
+    def blame(self) -> SpirvBlame:
+        return SpirvBlame()
+
+    def calibrate(self) -> Calibration:
+        return ()
+
     def sweep_parts(self) -> tuple[()]:
         return ()
 
-    def generate(self, seed: int) -> Program:
+    def generate(self, seed: int, avoided: Calibration = ()) -> Program:
         return replace(draw_program(SeededChoices(seed), self._settings), seed=seed)
 
     def case(self, program: Program) -> Case:
@@ -61,5 +71,13 @@ class SpirvFamily:
     def examine(self, cases: Sequence[Case], focus: Symptom | None = None) -> list[Verdict]:
         return examine(self.rig, cases, focus)
 
+    @staticmethod
+    def settings_for_case(settings: Settings, case: Case) -> Settings:
+        return settings
 
-load = SpirvFamily
+    @staticmethod
+    def settings_for_base(settings: Settings, base_clang: str) -> Settings:
+        raise LowerdiffError("--base-clang is for the hip family")
+
+
+FAMILY = SpirvFamily

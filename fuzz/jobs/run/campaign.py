@@ -9,16 +9,16 @@ from pathlib import Path
 
 from msgspec import structs
 
-from ....corpus.errors import LowerdiffError
 from ....corpus.jobs import Ending, Job, Run, Shard
 from ....corpus.known import KnownIssues
 from ....corpus.runs import RunLog
 from ....corpus.settings import Settings
 from ....corpus.store import Store
-from ...families import load_family
+from ...families import family_type, load_family
 from ...workers.local import Executor, LocalExecutor
 from . import seeds
 from .coordinator import Coordinator
+lazy from ...workers.cluster import DaskExecutor
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Campaign:
             structs.replace(settings, device="auto") if plan.scheduler else settings
         )
         base = _base_settings(settings, plan.base_clang)
-        self._block_size = family.block_size
+        self._block_size, avoided = family.block_size, family.calibrate()
         entries = {entry.id: entry for entry in [*known.repros, *store.entries()]}
         self._executor, device = _executor(settings, plan, family.compiler)
         self.log = RunLog(
@@ -62,8 +62,8 @@ class Campaign:
             device=device or family.device,
             seed="unused" if plan.seed is None else seeds.first_seed(plan.seed),
         )
-        self.log.run.avoided = dict(family.avoided)
-        self._coordinator = Coordinator(settings, base, self.log, reduce=plan.reduce)
+        self.log.run.avoided = {each.trait: each.cause for each in avoided}
+        self._coordinator = Coordinator(settings, avoided, base, self.log, reduce=plan.reduce)
         for entry in entries.values():
             record = entry.record
             if record.case.family == settings.family and record.symptom.kind != "error":
@@ -94,11 +94,7 @@ class Campaign:
 def _base_settings(settings: Settings, base_clang: str | None) -> Settings | None:
     if base_clang is None:
         return None
-    if settings.family != "hip":
-        raise LowerdiffError("--base-clang is for the hip family")
-    # The base stands in for whichever build supplies the CIR path.
-    replaced = {"cir_clang" if settings.cir_clang else "clang": base_clang}
-    base = structs.replace(settings, **replaced)
+    base = family_type(settings.family).settings_for_base(settings, base_clang)
     load_family(structs.replace(base, device="emulator"))
     return base
 
@@ -107,7 +103,5 @@ def _executor(settings: Settings, plan: Plan, compiler: str) -> tuple[Executor, 
     """The executor, and the device of its workers where they are not on this machine."""
     if plan.scheduler is None:
         return LocalExecutor(plan.jobs), None
-    from ...workers.cluster import DaskExecutor
-
     cluster = DaskExecutor(plan.scheduler, settings, compiler)
     return cluster, cluster.device

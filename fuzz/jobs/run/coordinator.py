@@ -14,6 +14,7 @@ from ....corpus.finding import Finding
 from ....corpus.runs import RunLog
 from ....corpus.settings import Settings
 from ....corpus.verdict import Tally
+from ....programs.avoided import Calibration
 from ...errors import error_verdict, symptom_of
 from ...triage.causes import Causes, Checked, outline
 from ...workers.local import Executor
@@ -42,9 +43,16 @@ class _Task:
 
 class Coordinator:
     def __init__(
-        self, settings: Settings, base: Settings | None, log: RunLog, *, reduce: bool
+        self,
+        settings: Settings,
+        avoided: Calibration,
+        base: Settings | None,
+        log: RunLog,
+        *,
+        reduce: bool,
     ) -> None:
         self._settings, self._base, self._log, self._reduce = settings, base, log, reduce
+        self._avoided = avoided
         self._backlog = Backlog()
         self._urgent: deque[_Task] = deque()
         self._running: dict[Future[Any], _Task] = {}
@@ -107,7 +115,9 @@ class Coordinator:
             return self._triaging(failing, reduce=self._reduce, from_backlog=True)
         may_fuzz = not self._backlog.crowded and self._has_time(slots, deadline)
         if may_fuzz and (seeds := next(batches, None)):
-            return _Task((examine_seeds, self._settings, seeds), self._examined, seeds)
+            return _Task(
+                (examine_seeds, self._settings, self._avoided, seeds), self._examined, seeds
+            )
         return None
 
     def _has_time(self, slots: int, deadline: float) -> bool:
@@ -121,7 +131,7 @@ class Coordinator:
         self, failing: list[FailingSeed], *, reduce: bool, from_backlog: bool = False
     ) -> _Task:
         known = dict(self._causes.findings)
-        call = (triage_seeds, self._settings, failing, list(known.values()), reduce)
+        call = (triage_seeds, self._settings, self._avoided, failing, list(known.values()), reduce)
         done = partial(self._triaged, known)
         return _Task(call, done, failing=failing, from_backlog=from_backlog)
 

@@ -7,6 +7,7 @@ from ....corpus.case import Case, FamilyName
 from ....corpus.finding import Finding, finding_id
 from ....corpus.settings import Settings
 from ....corpus.verdict import Symptom, Tally
+from ....programs.avoided import Calibration
 from ...errors import error_verdict, examine_or_err, symptom_of
 from ...families import load_family
 from ...triage.causes import Causes, Checked
@@ -27,14 +28,14 @@ class Examined(NamedTuple):
     errors: list[Finding]
 
 
-def examine_seeds(settings: Settings, seeds: range) -> Examined:
+def examine_seeds(settings: Settings, avoided: Calibration, seeds: range) -> Examined:
     family = load_family(settings)
     result = Examined(Tally(), [], [])
     cases: dict[int, Case] = {}
     verdicts = {}
     for seed in seeds:
         try:
-            cases[seed] = family.case(family.generate(seed))
+            cases[seed] = family.case(family.generate(seed, avoided))
         except Exception as error:
             verdicts[seed] = error_verdict(symptom_of(error))
     verdicts |= zip(cases, examine_or_err(family, list(cases.values())), strict=True)
@@ -60,10 +61,14 @@ def error_finding(case: Case, symptom: Symptom, compiler: str) -> Finding:
 
 
 def triage_seeds(
-    settings: Settings, failing: Sequence[FailingSeed], known: Sequence[Finding], reduce: bool
+    settings: Settings,
+    avoided: Calibration,
+    failing: Sequence[FailingSeed],
+    known: Sequence[Finding],
+    reduce: bool,
 ) -> Checked:
     family, tally, cases = load_family(settings), Tally(), []
     for seed, symptom in failing:
-        program = family.generate(seed)
+        program = family.generate(seed, avoided)
         cases.append(FailingCase(program, family.case(program), symptom))
     return Checked(tally, triage(family, cases, Causes(known), tally, reduce=reduce))

@@ -11,14 +11,13 @@ from lowerdiff.corpus.errors import LowerdiffError
 from lowerdiff.corpus.settings import Settings
 from lowerdiff.fuzz.calibration import cache as calibration_cache
 from lowerdiff.fuzz.calibration import search as calibration
-from lowerdiff.fuzz.calibration.cache import troubles_of
-from lowerdiff.fuzz.calibration.search import Trouble, limits_avoiding
+from lowerdiff.fuzz.calibration.cache import calibration_of
 from lowerdiff.fuzz.families import load_family
-from lowerdiff.fuzz.workers.local import map_tasks
 from lowerdiff.lowering.catalog import BUILTINS
 from lowerdiff.lowering.clang import Clang
+from lowerdiff.programs.avoided import Avoided
 from lowerdiff.programs.choices import SeededChoices
-from lowerdiff.programs.cxx.cases import CaseMaker, limits_for, to_case
+from lowerdiff.programs.cxx.cases import CaseMaker, limits_avoiding, limits_for, to_case
 from lowerdiff.programs.cxx.grammar.programs import draft_call, draft_kernel
 from lowerdiff.programs.cxx.probes import calls_builtin, traits
 from support.generation import TARGET, kernel
@@ -64,26 +63,29 @@ def brief(real, monkeypatch, tmp_path):
     """Short calibrations, in a cache that starts with that of the real clang."""
     folder = shutil.copytree(calibration_cache._folder(), tmp_path / "calibrations")
     monkeypatch.setattr(calibration_cache, "_folder", lambda: folder)
-    monkeypatch.setattr(calibration, "_TYPE_THEMES", range(2))
-    monkeypatch.setattr(calibration, "_PROGRAM_THEMES", (range(2),))
-    monkeypatch.setattr(calibration, "_RISKY_THEMES", ())
+    monkeypatch.setattr(calibration, "_TYPE_PALETTES", range(2))
+    monkeypatch.setattr(calibration, "_PROGRAM_PALETTES", (range(2),))
+    monkeypatch.setattr(calibration, "_RISKY_PALETTES", ())
     return folder
 
 
 @pytest.fixture(scope="module")
 def real():
-    return troubles_of(Settings())
+    return calibration_of(Settings())
 
 
 def cases_of(settings, count):
-    maker = CaseMaker(settings, [TARGET], troubles_of)
-    return maker.avoided, [to_case(maker.generate(seed)) for seed in range(count)]
+    avoided = calibration_of(settings)
+    maker = CaseMaker(settings, [TARGET], avoided)
+    return {each.trait for each in avoided}, [
+        to_case(maker.generate(seed)) for seed in range(count)
+    ]
 
 
 def test_a_failing_construct_is_drawn_rarely_and_marked(refusing, brief, monkeypatch):
-    monkeypatch.setattr(calibration, "_PROGRAM_THEMES", (range(40),))
-    troubles = calibration.calibrate(load_family(refusing("goto again")).examine)
-    maker = CaseMaker(Settings(), [TARGET], lambda _: troubles)
+    monkeypatch.setattr(calibration, "_PROGRAM_PALETTES", (range(40),))
+    avoided = calibration.calibrate(load_family(refusing("goto again")).examine)
+    maker = CaseMaker(Settings(), [TARGET], avoided)
     cases = [to_case(maker.generate(seed)) for seed in range(1000)]
     looping = [case for case in cases if "goto again" in case.source]
     assert 0 < len(looping) < 26
@@ -92,15 +94,16 @@ def test_a_failing_construct_is_drawn_rarely_and_marked(refusing, brief, monkeyp
     assert sum(case.risky for case in cases) <= 25
 
 
-def test_a_wrapper_shares_the_calibration_of_its_clang_and_workers_ask_nothing(
+def test_a_wrapper_shares_the_calibration_of_its_clang_and_generating_asks_nothing(
     refusing, real, capsys
 ):
     settings = refusing(NOTHING)
-    assert troubles_of(settings) == real
+    assert calibration_of(settings) == real
     assert "Calibrating" not in capsys.readouterr().err
     calls = Path(f"{settings.clang}.calls")
-    calls.unlink()
-    assert list(map_tasks(troubles_of, [[settings]] * 3, jobs=2)) == [real] * 3
+    family = load_family(settings)
+    calls.unlink(missing_ok=True)
+    assert family.generate(19, real) == CaseMaker(settings, [TARGET], real).generate(19)
     assert not calls.exists()
 
 
@@ -110,7 +113,7 @@ def test_a_failing_family_of_builtins_is_avoided_only_while_it_fails(refusing, r
     assert named == {each for each in BUILTINS if "image_sample" in each.name}
     assert all("__builtin_amdgcn_image_" in case.source for case in cases)
     assert {case.risky for case in cases if "image_sample" in case.source} == {True}
-    assert troubles_of(refusing(NOTHING)) == real
+    assert calibration_of(refusing(NOTHING)) == real
 
 
 @pytest.mark.parametrize("pattern", ["void", "__builtin_amdgcn_image_"])
@@ -123,10 +126,10 @@ def test_a_compiler_that_refuses_every_builtin_shows_it_at_once(refusing, brief,
 
 
 def test_a_ban_that_no_longer_holds_is_lifted(real, refusing, monkeypatch):
-    stale = Trouble("+ of float", "nyi in cir: it", 0, calibration._source(()))
-    cached = calibration_cache._Calibration((stale, *real), [])
+    stale = Avoided("+ of float", "nyi in cir: it", 0, calibration._source(()))
+    cached = calibration_cache._Cached((stale, *real), [])
     monkeypatch.setattr(calibration_cache, "_cached", lambda *_: cached)
-    assert troubles_of(refusing(NOTHING)) == real
+    assert calibration_of(refusing(NOTHING)) == real
 
 
 def test_nothing_is_cached_where_tools_stop_starting(brief):
@@ -158,13 +161,14 @@ def test_every_program_calls_a_builtin_whatever_is_avoided(share):
     names = [*sorted(known), *(builtin.name for builtin in BUILTINS)]
     for seed in range(15):
         banned = random.Random(seed).sample(names, int(share * len(names)))
-        troubles = [Trouble(name, "", 0, "") for name in banned]
-        limits, choices = limits_avoiding(limits_for(TARGET, (), ()), troubles), SeededChoices(seed)
+        avoided = [Avoided(name, "", 0, "") for name in banned]
+        limits, choices = limits_avoiding(limits_for(TARGET, (), ()), avoided), SeededChoices(seed)
         assert calls_builtin(draft_kernel(choices, choices, limits).body)
         assert calls_builtin(draft_call(choices, replace(limits, runs=False)).body)
 
 
 def test_a_feature_that_is_asked_for_appears_whatever_the_compiler_makes_of_it():
     family = load_family(Settings(device="emulator", with_features=("vec3",)))
-    sources = [family.case(family.generate(seed)).source for seed in range(40)]
+    avoided = family.calibrate()
+    sources = [family.case(family.generate(seed, avoided)).source for seed in range(40)]
     assert sum("ext_vector_type(3)" in source for source in sources) > 20

@@ -14,7 +14,7 @@ from msgspec import structs
 from lowerdiff.corpus.errors import LowerdiffError
 from lowerdiff.corpus.settings import Settings
 from lowerdiff.devices.host import HostReference
-from lowerdiff.fuzz.calibration.cache import troubles_of
+from lowerdiff.fuzz.calibration.cache import calibration_of
 from lowerdiff.fuzz.families import load_family
 from lowerdiff.lowering.catalog import BUILTINS
 from lowerdiff.programs.cxx.cases import CaseMaker, to_case
@@ -37,12 +37,12 @@ def programs():
 
 
 @cache
-def troubles():
-    return troubles_of(Settings())
+def avoided():
+    return calibration_of(Settings())
 
 
 def maker(targets=(TARGET,), **options):
-    return CaseMaker(Settings(**options), targets, lambda _: troubles())
+    return CaseMaker(Settings(**options), targets, avoided())
 
 
 def image_calls(program):
@@ -167,6 +167,9 @@ def test_calls_use_only_what_their_target_has():
 
 def test_nearly_all_cases_compile_on_both_paths():
     family = load_family(Settings(device="emulator"))
-    cases = [structs.replace(family.case(family.generate(seed)), depth="ir") for seed in range(128)]
+    cases = [
+        structs.replace(family.case(family.generate(seed, avoided())), depth="ir")
+        for seed in range(128)
+    ]
     compiled = [verdict.tally.stages.get("compiled", 0) for verdict in family.examine(cases)]
     assert statistics.mean(compiled) >= 0.95

@@ -1,0 +1,59 @@
+"""Look for clang, its tools and a GPU."""
+
+from ....corpus.errors import LowerdiffError
+from ....corpus.settings import DEFAULT_TARGET, Settings
+from ....devices.hip import compare_with_emulator, open_gpu
+from ....lowering import clang as clangs
+from ....lowering.hip import HipPath
+from ..diagnosis import Check, Diagnosis
+
+_PROBE = 'extern "C" __attribute__((global)) void kernel(int *out) { *out = 1; }\n'
+
+
+def examine(settings: Settings, diagnosis: Diagnosis) -> None:
+    hip = settings.family == "hip"
+    try:
+        clang = clangs.find_clang(settings.cir_clang or settings.clang, install=False)
+        checks = [Check("clang", True, f"{clang.path}: {clang.version}", hip), *_tools(clang, hip)]
+    except LowerdiffError as error:
+        clang, checks = None, [Check("clang", False, str(error), hip)]
+    diagnosis.clang = clang.path if clang else None
+    diagnosis.checks += [*checks, *_gpu(settings, clang)]
+
+
+def install(mirror: str | None, mlir: str | None) -> None:
+    clangs.MANAGED_CLANG.install(mirror)
+
+
+def _tools(clang: clangs.Clang, needed: bool) -> list[Check]:
+    checks = []
+    for name, (target, essential) in clangs.SIBLINGS.items():
+        path = clang.find_tool(name)
+        remedy = f"build it with `ninja {target}`"
+        checks.append(Check(name, path is not None, path or remedy, needed and essential))
+    if clang.find_tool("ld.lld"):
+        paths = [HipPath(side, clang, DEFAULT_TARGET, ()) for side in ("classic", "cir")]
+        irs = [(path, path.front_end(_PROBE)) for path in paths]
+        ok = all(isinstance(ir, str) and isinstance(path.back_end(ir), bytes) for path, ir in irs)
+        detail = "both paths make a code object" if ok else "add AMDGPU to LLVM_TARGETS_TO_BUILD"
+        checks.append(Check("AMDGPU", ok, detail, needed))
+    return checks
+
+
+def _gpu(settings: Settings, clang: clangs.Clang | None) -> list[Check]:
+    needed = settings.device == "hip"
+    try:
+        gpu = open_gpu(settings.gpus)
+    except LowerdiffError as error:
+        return [Check("GPU", False, f"{error}; binaries run on the emulator", needed)]
+    checks = [Check("GPU", True, gpu.name, needed)]
+    if needed and clang:
+        result = compare_with_emulator(gpu, gpu.target, clang)
+        detail = (
+            f"{result.agreed} builtins give the emulator's bits, {len(result.differences)} differ "
+            f"and {len(result.refused)} could not run"
+        )
+        checks.append(Check("samples", bool(result.agreed) and not result.differences, detail))
+        checks += [Check(name, False, why) for name, why in result.differences.items()]
+        checks += [Check(name, False, why, needed=False) for name, why in result.refused.items()]
+    return checks

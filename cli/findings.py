@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Context, Option
 
+from ..corpus import DEFAULT_OUT
 from ..corpus.errors import LowerdiffError
 from . import options as o
 lazy from ..corpus.folder import read_corpus, read_finding
@@ -138,7 +139,7 @@ def report(
 
 def merge(
     folders: Annotated[list[Path], Argument(metavar="DIR...", help="Output folders.")],
-    out: o.Out = o.DEFAULT_OUT,
+    out: o.Out = DEFAULT_OUT,
     known: o.Known = None,
     exit_zero: o.ExitZero = False,
     json: o.Json = False,

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Context, Option
 
+from ..corpus import DEFAULT_OUT
 from . import options as o
 lazy from ..corpus.files import storable
 lazy from ..corpus.jobs import Shard
@@ -52,7 +53,7 @@ def run(
     targets: o.Targets = None,
     device: o.Device = "auto",
     gpus: o.Gpus = None,
-    out: o.Out = o.DEFAULT_OUT,
+    out: o.Out = DEFAULT_OUT,
     known: o.Known = None,
     allow_undecided: o.AllowUndecided = False,
     exit_zero: o.ExitZero = False,
@@ -102,7 +103,7 @@ def check(
     targets: o.Targets = None,
     device: o.Device = "auto",
     gpus: o.Gpus = None,
-    out: o.Out = o.DEFAULT_OUT,
+    out: o.Out = DEFAULT_OUT,
     known: o.Known = None,
     allow_undecided: o.AllowUndecided = False,
     exit_zero: o.ExitZero = False,
@@ -135,7 +136,7 @@ def sweep(
     targets: Annotated[
         list[str] | None, Option("--target", metavar="GFX", help="Repeatable. By default all six.")
     ] = None,
-    out: o.Out = o.DEFAULT_OUT,
+    out: o.Out = DEFAULT_OUT,
     known: o.Known = None,
     allow_undecided: o.AllowUndecided = False,
     exit_zero: o.ExitZero = False,

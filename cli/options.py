@@ -12,7 +12,6 @@ lazy from ..fuzz.workers.local import available_cores
 
 CANNOT = 2
 """The exit status where the job could not be done."""
-DEFAULT_OUT = Path("lowerdiff-out")
 
 Clang = Annotated[
     str | None,

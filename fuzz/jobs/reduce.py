@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from msgspec import structs
 
+from ...corpus import DEFAULT_OUT
 from ...corpus.errors import LowerdiffError
 from ...corpus.finding import Finding
 from ...corpus.folder import read_finding
 from ...corpus.settings import Settings
-from ...corpus.store import DEFAULT_OUT, Store
+from ...corpus.store import Store
 from ...lowering.flags import check_stored
 from ..families import family_type, load_family
 from ..reduction.script import write_script

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 
 from msgspec import structs
 
@@ -27,6 +28,8 @@ from .user_files import read_cases
 lazy from ....programs.cxx.cases import CaseMaker, to_case
 lazy from ....programs.cxx.tree.nodes import Tree
 lazy from ...calibration.cache import calibration_of
+lazy from .blame import cause
+lazy from .removal import without
 lazy from .shrinker import SHRINKER
 lazy from .sweep import parts
 
@@ -73,7 +76,7 @@ class HipFamily:
 
     @property
     def blame(self) -> Blame[Tree]:
-        return SHRINKER
+        return SimpleNamespace(cause=cause, without=without)  # pyright: ignore[reportReturnType]
 
     def sweep_parts(self) -> Sequence[SweepPart]:
         return parts(self._settings.targets)

@@ -1,4 +1,4 @@
-"""What the reducer and triage ask of HIP programs."""
+"""What the reducer asks of HIP programs."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -24,7 +24,6 @@ from ....programs.cxx.shrink import (
 )
 from ....programs.cxx.tree.nodes import Tree
 from ....programs.shrinker import Pass
-from . import blame, removal
 
 
 def _together(*passes: Pass[Tree]) -> Pass[Tree]:
@@ -44,8 +43,6 @@ class _Shrinker:
     spoiling_kinds: frozenset[Kind] = frozenset({"crash", "hang", "invalid-ir", "reject", "nyi"})
     apply = staticmethod(edits.apply)
     size = staticmethod(size.size)
-    cause = staticmethod(blame.cause)
-    without = staticmethod(removal.without)
 
     def passes(self, symptom: Symptom) -> Sequence[Pass[Tree]]:
         small = statements, expressions, calls, images, declarations, types

@@ -81,9 +81,9 @@ def _define(unit: Unit, function: Function) -> _Callee:
         return _Callee(name, frame.needs, borrowed)
     head = "static __device__ " + "__attribute__((noinline)) " * (style == "noinline function")
     head += declared(result, f"{name}({', '.join(parameters)})")
-    if frame.constants is not None:
+    if generic or style == "template":
         given = {f"class {each}": spell(unit, type) for type, each in generic.items()}
-        given |= {f"int {each}": str(value) for each, value in frame.constants.items()}
+        given |= {f"int {each}": str(value) for each, value in (frame.constants or {}).items()}
         head = f"template <{', '.join(given) or 'class = void'}> {head}"
         name += f"<{', '.join(given.values())}>"
     unit.declarations.append(_joined(head, body))

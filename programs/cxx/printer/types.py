@@ -115,9 +115,10 @@ def _special_members(unit: Unit, record: Record) -> Iterator[str]:
         if parameters := ", ".join(spell(unit, f.type, f.name) for f in fields):
             yield method(f"@({parameters})", 0x10, {f: f.name for f in fields})
     if "copy constructor" in record.specials:
-        copies = {f: "other" if f.base else f"other.{f.name}" for f in fields}
+        bases = {f: spell(unit, f.type, "&") for f in fields if f.base}
+        copies = {f: f"(const {bases[f]})other" if f.base else f"other.{f.name}" for f in fields}
         yield method("@(const @ &other)", 0x100, copies)
-        targets = {f: f"({spell(unit, f.type, '&')})*this" if f.base else f.name for f in fields}
+        targets = {f: f"({bases[f]})*this" if f.base else f.name for f in fields}
         steps = "".join(f"{targets[f]} = {copies[f]}; " for f in fields)
         yield method("@ &operator=(const @ &other)", 0x1000, {}, f"{steps}return *this; ")
     if "destructor" in record.specials:

@@ -15,7 +15,7 @@ from lowerdiff.programs.cxx.tree.nodes import Declare, Tree, Variable
 from lowerdiff.programs.cxx.tree.types import CHAR, INT, Field, Record
 from lowerdiff.programs.cxx.tree.values import simplest
 from lowerdiff.programs.trees import map_children
-from support.generation import TARGET, sema_errors
+from support.generation import TARGET, kernel, sema_errors
 
 COMBINED = ["inheritance", "empty-structs", "classes", "aligned-structs", "bit-fields", "methods"]
 
@@ -85,6 +85,15 @@ def test_what_a_record_has_is_combined_and_each_part_can_be_dropped_alone():
         left = [parts(new) for new in simpler if isinstance(new, Record)]
         assert all(had - {part} in left for part in had)
     assert len(pairs) == 9 * 8 // 2 - 1  # a packed field has no accessor
+
+
+def test_programs_with_combined_records_are_valid_and_have_one_answer(clang):
+    features = [*COMBINED, "templates", "kernel-arguments"]
+    cases = [to_case(kernel(seed, features, ["address-spaces"])) for seed in range(200)]
+    assert sema_errors(clang, [case.source for case in cases]) == ""
+    zeroed, patterned = (HostReference(clang).run(cases[:40], fill) for fill in ("zero", "pattern"))
+    assert {outputs.status for [outputs] in zeroed} == {"ok"}
+    assert zeroed == patterned
 
 
 def test_an_argument_arrives_with_the_value_of_its_initialiser(clang):

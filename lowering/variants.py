@@ -10,9 +10,9 @@ from functools import cached_property
 
 from .code_object import CodeObject
 from .hip import HipPath
+from .ir.debug_info import SIGNATURE_FLAGS
 from .ir.padding import fill_padding
 from .ir.placement import move_objects
-from .signature import SIGNATURE_FLAGS
 
 _PLACEMENTS = 6
 """Each halves the chance that one bit of a hashed address passes for a constant."""

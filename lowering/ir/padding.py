@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from functools import cache, reduce
 from typing import NamedTuple
 
-from ..signature import record_paddings
+from .debug_info import record_paddings
 from .syntax import UnreadableError
 from .types import NAMED_TYPE, Types
 

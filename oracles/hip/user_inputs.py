@@ -17,7 +17,7 @@ from ...lowering.catalog import BY_INTRINSIC
 from ...lowering.code_object import Kernel
 from ...lowering.hip import HipPath
 from ...lowering.ir.calls import image_calls
-from ...lowering.signature import SIGNATURE_FLAGS, Shape, kernel_signatures
+from ...lowering.ir.debug_info import SIGNATURE_FLAGS, Shape, kernel_signatures
 from ...programs.choices import SeededChoices
 from ...programs.cxx.inputs import draw_image, draw_sampler
 from ...programs.cxx.tree.types import Sampling, Texture

@@ -1,5 +1,5 @@
 from lowerdiff.lowering.hip import HipPath
-from lowerdiff.lowering.signature import SIGNATURE_FLAGS, Shape, kernel_signatures
+from lowerdiff.lowering.ir.debug_info import SIGNATURE_FLAGS, Shape, kernel_signatures
 
 SOURCE = """
 typedef int int4 __attribute__((ext_vector_type(4)));

@@ -10,7 +10,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Literal
 
-from .ir.module import Module
+from .module import Module
 
 SIGNATURE_FLAGS = ("-g", "-fstandalone-debug")
 

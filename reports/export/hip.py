@@ -12,16 +12,16 @@ from ...lowering.hip import CLASSIC, pair, qualifier_macros
 from ...lowering.process import run_tool, scratch, time_limit
 from ..text import one_line
 from . import host_program
+from .checks import find_check
 from .front_end import FrontEnd
 from .lit_test import LitTest, defused
-from .pinning import find_pin
 from .seam import Repro, Tools, fill
 
-_NO_PIN = (
+_NO_CHECK = (
     "no one line of IR tells the right code from the wrong, so test.hip calls `lowerdiff replay`: "
     "give it checks of its own before it goes upstream"
 )
-_UNREDUCED = "the repro is not reduced, so the checks in test.hip may pin more than the fault"
+_UNREDUCED = "the repro is not reduced, so the checks in test.hip may demand more than the fix"
 _PASSES = "test.hip passes with {}: the fault is fixed there, or was seen on another build"
 _SHELL = {"%%": "%", "%clang_cc1": '"$CLANG" -cc1', "%s": "test.hip", "%t": "check"}
 
@@ -35,8 +35,8 @@ def repro(finding: Finding, tools: Tools) -> Repro:
     ]
     source = "".join(f"#define {macro}\n" for macro in macros) + case.source
     front_end = FrontEnd(clang, case)
-    pin = None if finding.symptom.oracle == "compile" else find_pin(finding, front_end)
-    test = LitTest(finding, source, front_end, pin)
+    check = None if finding.symptom.oracle == "compile" else find_check(finding, front_end)
+    test = LitTest(finding, source, front_end, check)
     # The side at fault comes last, since the script stops at the first command that fails.
     paths = pair(finding.symptom.path, {CLASSIC: clang}, case.target, case.flags)
     paths = sorted(paths, key=lambda path: path.side == finding.symptom.side)
@@ -48,9 +48,9 @@ def repro(finding: Finding, tools: Tools) -> Repro:
         "test.hip": test.text(),
         "lit.cfg.py": fill("lit.cfg.py"),
         "repro.hip": source,
-        "repro.sh": _script(finding, commands, checks=checks if pin else [], host=bool(host)),
+        "repro.sh": _script(finding, commands, checks=checks if check else [], host=bool(host)),
     }
-    notes = [_NO_PIN] if test.replays else [_UNREDUCED] if pin and not finding.reduced else []
+    notes = [_NO_CHECK] if test.replays else [_UNREDUCED] if check and not finding.reduced else []
     if finding.symptom.kind != "hang" and not test.replays and _passes(files, checks, front_end):
         notes.append(_PASSES.format(clang.path))
     return Repro(files | ({"host.cpp": host} if host else {}), commands, notes)

@@ -1,7 +1,7 @@
 """A HIP finding as a test in the form of clang/test/CIR/CodeGenHIP.
 
 Each test compiles the source to CIR, through CIR to LLVM IR, and with classic codegen. That is all
-it takes where a compile fails. Elsewhere a *pin* holds both paths to what the right one does.
+it takes where a compile fails. Elsewhere a check holds both paths to what the right one does.
 """
 
 import re
@@ -14,8 +14,8 @@ from ...lowering.bundle import ENTRY
 from ...lowering.ir.module import Module
 from ...lowering.process import time_limit
 from ..text import one_line
+from .checks import Check, directives, function_label
 from .front_end import FrontEnd
-from .pinning import Pin, directives, function_label
 from .shapes import literal
 
 _KEYWORDS = "RUN|REQUIRES|UNSUPPORTED|XFAIL|(?:RE)?DEFINE|ALLOW_RETRIES|CIR|LLVM|OPT|ASM|DIAG"
@@ -32,11 +32,18 @@ _DIAGNOSED = [
 
 
 class LitTest:
-    def __init__(self, finding: Finding, source: str, front_end: FrontEnd, pin: Pin | None) -> None:
-        self._finding, self._source, self._front_end, self._pin = finding, source, front_end, pin
+    def __init__(
+        self, finding: Finding, source: str, front_end: FrontEnd, check: Check | None
+    ) -> None:
+        self._finding, self._source, self._front_end, self._check = (
+            finding,
+            source,
+            front_end,
+            check,
+        )
         self.steps: list[list[str]] = []
         """Groups of shell lines, with lit's substitutions in them."""
-        self._checks: list[list[str]] = []
+        self._directives: list[list[str]] = []
         symptom = finding.symptom
         invalid_source = symptom.side == "both" or not finding.ir
         if symptom.oracle in ("compile", "dmask") and invalid_source:
@@ -47,7 +54,7 @@ class LitTest:
     @property
     def replays(self) -> bool:
         """Whether it takes lowerdiff to tell that the fault is there."""
-        return not self._pin and self._finding.symptom.oracle != "compile"
+        return not self._check and self._finding.symptom.oracle != "compile"
 
     def text(self) -> str:
         replay = [[f"%lowerdiff replay %S/{self._finding.id} --clang %clang"]] * self.replays
@@ -59,7 +66,7 @@ class LitTest:
             ),
             [f"// {defused(one_line(self._finding.cause.title).removeprefix('CIR: '))}."],
             [defused(self._source).strip("\n")],
-            *self._checks,
+            *self._directives,
         ]
         return "\n\n".join("\n".join(block) for block in blocks) + "\n"
 
@@ -75,20 +82,20 @@ class LitTest:
             flags = self._front_end.source_flags
             compile_ = self._cc1(flags, f"{_PATHS[side]}-emit-obj %s -o %t.o")
             self.steps.append([f"{compile_} 2> %t.err || {_file_check('DIAG', '%t.err')}"])
-        self._checks.append(["// Either it compiles, or it gets an ordinary diagnostic."])
-        self._checks[-1] += directives("DIAG", _DIAGNOSED)
+        self._directives.append(["// Either it compiles, or it gets an ordinary diagnostic."])
+        self._directives[-1] += directives("DIAG", _DIAGNOSED)
 
     def _compile(self) -> None:
-        flags, pin, symptom = self._front_end.source_flags, self._pin, self._finding.symptom
+        flags, check, symptom = self._front_end.source_flags, self._check, self._finding.symptom
         emit_cir = self._cc1(flags, "-fclangir -emit-cir %s -o %t.cir")
         self.steps.append([emit_cir, _file_check("CIR", "%t.cir")])
         for side, output in _OUTPUTS.items():
             path = _PATHS[side]
             emit = self._cc1(flags, f"{path}-disable-llvm-passes -emit-llvm %s -o {output}")
             steps = [emit, _file_check("LLVM", output)]
-            if pin and pin.view != "LLVM":
-                view = self._cc1(self._front_end.view_flags(pin.view), f"{output} -o %t.out")
-                steps += [view, _file_check(pin.view, "%t.out")]
+            if check and check.view != "LLVM":
+                view = self._cc1(self._front_end.view_flags(check.view), f"{output} -o %t.out")
+                steps += [view, _file_check(check.view, "%t.out")]
             elif symptom.oracle == "compile" and symptom.goal == "code":
                 steps.append(self._cc1(self._front_end.view_flags("ASM"), f"{output} -o %t.s"))
             self.steps.append(steps)
@@ -98,8 +105,8 @@ class LitTest:
             "CIR": [("-LABEL", "cir.func {{.*}}" + f"@{literal(name)}(" if name else "module")],
             "LLVM": [function_label(name) if name else ("", "target triple")],
         }
-        for prefix, lines in (labels | ({pin.view: pin.lines} if pin else {})).items():
-            self._checks.append(directives(prefix, lines))
+        for prefix, lines in (labels | ({check.view: check.lines} if check else {})).items():
+            self._directives.append(directives(prefix, lines))
 
     def _function(self) -> str:
         """One that any right compiler emits, or nothing."""

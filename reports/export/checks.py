@@ -21,7 +21,7 @@ _END_OF_FUNCTION = ("-LABEL", "{{^}}}")
 
 
 @dataclass(frozen=True)
-class Pin:
+class Check:
     view: View
     lines: Lines
 
@@ -39,7 +39,7 @@ def function_label(name: str) -> tuple[str, str]:
     return "-LABEL", "define {{.*}}" + f"@{literal(name)}("
 
 
-def find_pin(finding: Finding, front_end: FrontEnd) -> Pin | None:
+def find_check(finding: Finding, front_end: FrontEnd) -> Check | None:
     """A check that the stored IR of the side at fault fails, and that of the other side meets."""
     sides = {"cir": ("classic", "cir"), "classic": ("cir", "classic")}.get(finding.symptom.side, ())
     if not sides or not finding.ir.keys() >= set(sides):
@@ -50,19 +50,19 @@ def find_pin(finding: Finding, front_end: FrontEnd) -> Pin | None:
         return [front_end.view(view, finding.ir[side]) for side in sides]
 
     file_check = front_end.clang.tool("FileCheck")
-    for pin in islice(_candidates(finding, views), CANDIDATE_LIMIT):
-        right, wrong = views(pin.view)
-        if wrong and _meets(file_check, pin, right) and not _meets(file_check, pin, wrong):
-            return pin
+    for check in islice(_candidates(finding, views), CANDIDATE_LIMIT):
+        right, wrong = views(check.view)
+        if wrong and _meets(file_check, check, right) and not _meets(file_check, check, wrong):
+            return check
     return None
 
 
-def _candidates(finding: Finding, views: Callable[[View], list[str]]) -> Iterator[Pin]:
+def _candidates(finding: Finding, views: Callable[[View], list[str]]) -> Iterator[Check]:
     symptom = finding.symptom
     name = symptom.function or (symptom.launch.kernel if symptom.launch else ENTRY)
     if symptom.kind == "abi":
         expected, actual = views("ASM")
-        yield from (Pin("ASM", lines) for lines in abi_checks(expected, actual, name))
+        yield from (Check("ASM", lines) for lines in abi_checks(expected, actual, name))
         return
 
     def pairs(view: View) -> list[tuple[str, Function, Function]]:
@@ -72,8 +72,10 @@ def _candidates(finding: Finding, views: Callable[[View], list[str]]) -> Iterato
             (each, right[each], wrong[each]) for each in names if each in right and each in wrong
         ]
 
-    def within(view: View, function: str, checks: Iterator[Lines]) -> Iterator[Pin]:
-        return (Pin(view, [function_label(function), *lines, _END_OF_FUNCTION]) for lines in checks)
+    def within(view: View, function: str, checks: Iterator[Lines]) -> Iterator[Check]:
+        return (
+            Check(view, [function_label(function), *lines, _END_OF_FUNCTION]) for lines in checks
+        )
 
     blamed = symptom.signature if symptom.oracle == "ir" else ""
     misaligned = symptom.detail if "align" in blamed else ""
@@ -83,7 +85,7 @@ def _candidates(finding: Finding, views: Callable[[View], list[str]]) -> Iterato
         yield from within("LLVM", function, ir_checks.mark_checks(right, wrong, blamed))
         yield from within("LLVM", function, ir_checks.alignment_checks(misaligned))
         for lines in ir_checks.attribute_checks(right, wrong, blamed):
-            yield Pin("LLVM", [function_label(function), *lines])
+            yield Check("LLVM", [function_label(function), *lines])
         surplus.update(each.operation for each in right.instructions)
         surplus.subtract(each.operation for each in wrong.instructions)
     suspects = {operation for operation, count in surplus.items() if count}
@@ -93,8 +95,10 @@ def _candidates(finding: Finding, views: Callable[[View], list[str]]) -> Iterato
         yield from within("OPT", function, ir_checks.value_checks(right, wrong, suspects))
 
 
-def _meets(file_check: str, pin: Pin, text: str) -> bool:
+def _meets(file_check: str, check: Check, text: str) -> bool:
     with scratch() as folder:
-        (folder / "checks").write_text("\n".join(directives("CHECK", pin.lines)), errors="replace")
+        (folder / "checks").write_text(
+            "\n".join(directives("CHECK", check.lines)), errors="replace"
+        )
         (folder / "input").write_text(text, errors="replace")
         return run_tool([file_check, "--input-file=input", "checks"], cwd=folder).ok

@@ -2,25 +2,8 @@
 
 from typing import get_args
 
-from ..tree.nodes import (
-    TRACE,
-    Arm,
-    Assign,
-    Binary,
-    Block,
-    Body,
-    Each,
-    Evaluate,
-    If,
-    Jump,
-    Literal,
-    Loop,
-    LoopStyle,
-    Return,
-    Statement,
-    Switch,
-    Variable,
-)
+from ..tree import nodes
+from ..tree.nodes import Arm, Block, Body, Each, If, Jump, Literal, Loop, LoopStyle, Statement
 from ..tree.types import INT, UINT, VOID, Array, Pointer
 from .blocks import block, room
 from .builder import VALUES, Builder, statement_rule
@@ -37,7 +20,7 @@ def _has_room(builder: Builder) -> bool:
     return room(builder) > 2 and builder.scope.depth < _DEEPEST
 
 
-def _body(builder: Builder, jumps: tuple[Jump, ...] = (), *counters: Variable) -> Body:
+def _body(builder: Builder, jumps: tuple[Jump, ...] = (), *counters: nodes.Variable) -> Body:
     context = builder.scope.context
     outer, context.jumps = context.jumps, context.jumps + jumps
     try:
@@ -60,7 +43,7 @@ def _switch(builder: Builder) -> Statement | None:
     type = any_number(builder, ("integer", "enum")) or INT
     value = builder.operand(type, 1)
     if type == INT and builder.chance(0.7):
-        value = Binary(INT, "&", value, Literal(INT, 3))
+        value = nodes.Binary(INT, "&", value, Literal(INT, 3))
     labels: list[int | None] = [0, 1, 2, 3, None]
     arms = []
     for _ in range(builder.choices.between(2, 3)):
@@ -68,7 +51,7 @@ def _switch(builder: Builder) -> Statement | None:
         ending = (lambda: _BREAK) if builder.chance(0.7) else None
         more = builder.pick((0, 0, 2, 60)) if label == 3 else 0
         arms.append(builder.vet(Arm(label, block(builder, 1, last=ending), more)))
-    return Switch(value, tuple(arms))
+    return nodes.Switch(value, tuple(arms))
 
 
 @statement_rule(2, "if")
@@ -163,7 +146,7 @@ def _return(builder: Builder) -> Statement | None:
         return None
     test = condition(builder, 1)
     value = None if context.result == VOID else builder.operand(context.result, 1)
-    return If(test, (Return(value),))
+    return If(test, (nodes.Return(value),))
 
 
 @statement_rule(3, "classes")
@@ -171,4 +154,4 @@ def _checkpoint(builder: Builder) -> Statement | None:
     """Scaling the trace makes it show what ran before this point, and what after."""
     if builder.scope.context.pure or all(type.trivial for type in builder.types):
         return None
-    return Evaluate(Assign(UINT, TRACE, Literal(UINT, 31), "*"))
+    return nodes.Evaluate(nodes.Assign(UINT, nodes.TRACE, Literal(UINT, 31), "*"))

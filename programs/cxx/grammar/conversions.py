@@ -1,29 +1,15 @@
 """Casts between scalars, enums and vectors, by value and by bits."""
 
+from ..tree import types
 from ..tree.layout import is_dense, is_plain_number, layout
 from ..tree.nodes import CastStyle, Convert, Expression
-from ..tree.types import (
-    BOOL,
-    DOUBLE,
-    FLOAT,
-    HALF,
-    INT,
-    LONG,
-    Array,
-    Enum,
-    Scalar,
-    Type,
-    Vector,
-    integer,
-    scalar_of,
-    shaped_like,
-)
+from ..tree.types import BOOL, FLOAT, HALF, INT, LONG, Enum, Type, Vector, scalar_of, shaped_like
 from .builder import NUMBERS, Builder, expression_rule
 from .operators import SCALARS, mixes
 from .sources import any_number
 
 _STYLES: tuple[CastStyle, ...] = ("implicit", "cast", "implicit", "static_cast")
-_FLOAT_OF_WIDTH = {16: ("half", HALF), 32: ("", FLOAT), 64: ("double", DOUBLE)}
+_FLOAT_OF_WIDTH = {16: ("half", HALF), 32: ("", FLOAT), 64: ("double", types.DOUBLE)}
 
 
 @expression_rule((*SCALARS, "enum"), 8)
@@ -65,7 +51,7 @@ def _vector_conversion(builder: Builder, type: Vector, depth: int) -> Expression
 @expression_rule(("vector",), 1, leaf=True)
 def _splat(builder: Builder, type: Vector, depth: int) -> Expression:
     source = any_number(builder, SCALARS) if builder.chance(0.4) else None
-    if not isinstance(source, Scalar) or source.bit_precise or source.bits > 64:
+    if not isinstance(source, types.Scalar) or source.bit_precise or source.bits > 64:
         source = type.element
     return Convert(type, builder.operand(source, depth), builder.pick(_STYLES[:2]))
 
@@ -73,11 +59,11 @@ def _splat(builder: Builder, type: Vector, depth: int) -> Expression:
 def _same_bits(builder: Builder, type: Type) -> list[Type]:
     """Types with as many bits as this one, all of them meaningful."""
     if is_plain_number(type) and (scalar := scalar_of(type)).is_float:
-        return [shaped_like(type, integer(scalar.bits, signed=False))]
+        return [shaped_like(type, types.integer(scalar.bits, signed=False))]
     if not is_dense(type):
         return []
     size = layout(type).size
-    values = [other for other in builder.types if not isinstance(other, Array)]
+    values = [other for other in builder.types if not isinstance(other, types.Array)]
     found = [other for other in values if is_dense(other) and layout(other).size == size]
     if size in (8, 16):
         found.append(Vector(INT, size // 4))

@@ -4,17 +4,8 @@ from collections.abc import Callable
 
 from msgspec import structs
 
-from ..tree.nodes import (
-    Assign,
-    Declare,
-    Evaluate,
-    Expression,
-    Increment,
-    Member,
-    Place,
-    Pointee,
-    Statement,
-)
+from ..tree import nodes
+from ..tree.nodes import Assign, Declare, Evaluate, Expression, Increment, Member, Place, Statement
 from ..tree.types import BOOL, INT, Array, Pointer, Qualifier, Scalar, Type, Vector, scalar_of
 from .builder import NUMBERS, VALUES, Builder, expression_rule, statement_rule
 from .operators import SCALARS, is_cheap_to_divide, mixes, operation
@@ -165,7 +156,7 @@ def _changed_first(builder: Builder, place: Place) -> Place:
     if isinstance(first, Increment):
         first = structs.replace(first, postfix=False)
     reference = structs.replace(first, type=Pointer(place.type, reference=True))
-    return Pointee(place.type, builder.vet(reference))
+    return nodes.Pointee(place.type, builder.vet(reference))
 
 
 def _register(change: Change, sorts: tuple[str, ...], weight: int, feature: str) -> None:

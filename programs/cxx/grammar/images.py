@@ -3,18 +3,8 @@
 from ....lowering.catalog import Builtin, Role, cache_policies
 from ..inputs import draw_coordinates
 from ..printer.spellings import SPELLINGS
-from ..tree.nodes import (
-    Binary,
-    Convert,
-    Evaluate,
-    Expression,
-    ImageCall,
-    Immediate,
-    Input,
-    Literal,
-    Read,
-    Statement,
-)
+from ..tree import nodes
+from ..tree.nodes import Binary, Convert, Expression, ImageCall, Immediate, Input, Literal, Read
 from ..tree.types import FLOAT, FLOAT4, HALF4, INT, VOID, Sampling, Texture, Type
 from .builder import Avoided, Builder, expression_rule
 from .effects import declare
@@ -125,12 +115,12 @@ def some_builtin(builder: Builder) -> Builtin:
     return builder.pick(fitting or builtins)
 
 
-def image_statement(builder: Builder) -> Statement:
+def image_statement(builder: Builder) -> nodes.Statement:
     builtin = some_builtin(builder)
     call = image_call(builder, builtin, 2)
     if builtin.stores:
         builder.used.append("image-stores")
-        return Evaluate(call)
+        return nodes.Evaluate(call)
     return declare(builder, call)
 
 

@@ -2,19 +2,9 @@
 
 from functools import partial
 
+from ..tree import types
 from ..tree.nodes import COMPARISONS, Binary, Convert, Expression, Literal, Select, Unary
-from ..tree.types import (
-    BOOL,
-    INT,
-    Pointer,
-    Scalar,
-    Type,
-    Vector,
-    common,
-    integer,
-    promoted,
-    scalar_of,
-)
+from ..tree.types import BOOL, INT, Scalar, Type, Vector, common, integer, promoted, scalar_of
 from .builder import NUMBERS, VALUES, Builder, expression_rule
 from .sources import any_number, literal, unusual_scalar
 
@@ -143,7 +133,7 @@ def condition(builder: Builder, depth: int) -> Expression:
     """A bool, or anything that C++ tests against zero."""
     if builder.chance(0.2):
         type = any_number(builder, ("integer", "float", "pointer")) or INT
-        if not isinstance(type, Pointer) or not type.extent:
+        if not isinstance(type, types.Pointer) or not type.extent:
             return builder.operand(type, depth)
     return builder.expression(BOOL, max(depth, 1) if builder.chance(0.85) else 0)
 

@@ -3,19 +3,9 @@
 from functools import lru_cache
 from typing import Literal as OneOf
 
+from ..tree import nodes
 from ..tree.layout import is_dense, layout
-from ..tree.nodes import (
-    Element,
-    Expression,
-    Literal,
-    Member,
-    Part,
-    Place,
-    Pointee,
-    Read,
-    Swizzle,
-    Variable,
-)
+from ..tree.nodes import Element, Literal, Member, Part, Place, Pointee, Read, Swizzle, Variable
 from ..tree.types import BOOL, INT, Array, Field, Pointer, Record, Scalar, Type, Vector
 from .builder import Builder
 from .scope import Binding
@@ -89,7 +79,7 @@ def descend(builder: Builder, place: Place, wanted: Type, use: Use, depth: int) 
     return place
 
 
-def index(builder: Builder, length: int, depth: int) -> Expression:
+def index(builder: Builder, length: int, depth: int) -> nodes.Expression:
     if builder.chance(0.75):
         return Literal(INT, builder.below(length))
     return builder.operand(builder.some_type(("integer",)) or INT, depth)

@@ -1,20 +1,8 @@
 """Take addresses, bind references, and move and compare pointers."""
 
+from ..tree import nodes
 from ..tree.layout import is_dense, layout
-from ..tree.nodes import (
-    COMPARISONS,
-    Address,
-    Binary,
-    Convert,
-    Distance,
-    Expression,
-    Literal,
-    Offset,
-    Place,
-    Pointee,
-    Read,
-    Temporary,
-)
+from ..tree.nodes import Address, Convert, Distance, Expression, Literal, Place, Pointee, Read
 from ..tree.types import BOOL, INT, LONG, UCHAR, Array, Pointer, Space, Type
 from ..tree.values import STORAGE_IN
 from .builder import NUMBERS, VALUES, Builder, expression_rule
@@ -70,7 +58,7 @@ def bound(builder: Builder, type: Pointer, depth: int) -> Expression:
     """What a reference is declared with, or passed. A const one may keep a temporary alive."""
     if type.qualifier == "const" and type.target.sort != "pointer" and builder.chance(0.5):
         value = builder.expression(type.target, depth)
-        return builder.vet(Address(type, Temporary(type.target, value)))
+        return builder.vet(Address(type, nodes.Temporary(type.target, value)))
     return builder.operand(type, depth)
 
 
@@ -85,7 +73,7 @@ def _arithmetic(builder: Builder, type: Pointer, depth: int) -> Expression | Non
         return None
     start = builder.pick(longer) if longer else _with_extent(type, 2)
     pointer = builder.operand(start, depth)
-    return Offset(type, pointer, index(builder, start.extent, depth), builder.chance(0.4))
+    return nodes.Offset(type, pointer, index(builder, start.extent, depth), builder.chance(0.4))
 
 
 def _with_extent(type: Pointer, extent: int) -> Pointer:
@@ -113,7 +101,7 @@ def _equality(builder: Builder, _: Type, depth: int) -> Expression | None:
     # Whether two constants share an address is the compiler's choice.
     to_null = type.qualifier == "const" or builder.chance(0.5)
     right = Literal(_with_extent(type, 0), 0) if to_null else builder.operand(type, depth)
-    return Binary(BOOL, builder.pick(COMPARISONS[:2]), left, right)
+    return nodes.Binary(BOOL, builder.pick(nodes.COMPARISONS[:2]), left, right)
 
 
 @expression_rule(("integer", "bool"), 3)
@@ -129,7 +117,7 @@ def _distance(builder: Builder, type: Type, depth: int) -> Expression | None:
     builder.scope.named.add(binding)
     left, right = builder.operand(INT, depth), builder.operand(INT, 0)
     if type == BOOL:
-        return Distance(BOOL, builder.pick(COMPARISONS), binding.variable, left, right)
+        return Distance(BOOL, builder.pick(nodes.COMPARISONS), binding.variable, left, right)
     return Convert(type, builder.vet(Distance(LONG, "-", binding.variable, left, right)))
 
 

@@ -3,33 +3,10 @@
 import math
 
 from .. import inputs as resources
+from ..tree import nodes, types
 from ..tree.layout import is_plain_number
-from ..tree.nodes import (
-    Address,
-    Construct,
-    Descriptor,
-    Expression,
-    Input,
-    Lane,
-    Literal,
-    Read,
-    Storage,
-    Variable,
-)
-from ..tree.types import (
-    BOOL,
-    FLOAT,
-    INT,
-    Array,
-    Enum,
-    Pointer,
-    Sampling,
-    Scalar,
-    Texture,
-    Type,
-    Vector,
-    scalar_of,
-)
+from ..tree.nodes import Address, Descriptor, Expression, Input, Lane, Literal, Read, Storage
+from ..tree.types import BOOL, FLOAT, INT, Array, Enum, Pointer, Sampling, Scalar, Texture, Type
 from ..tree.values import item_types
 from .builder import NUMBERS, RECORDS, VALUES, Builder, expression_rule
 from .places import candidates, enter, reaches, some_part
@@ -43,7 +20,7 @@ _MOST_NON_LOCALS = 3
 
 
 def literal(builder: Builder, type: Type) -> Literal:
-    scalar = scalar_of(type)
+    scalar = types.scalar_of(type)
     if scalar.is_float:
         return Literal(type, builder.pick(_FLOATS))
     if scalar == BOOL:
@@ -80,7 +57,7 @@ def constant(builder: Builder, type: Type) -> Expression:
         buffer = Array(type.target, type.extent) if type.extent > 1 else type.target
         return Address(type, builder.variable(buffer, "buffer", constant(builder, buffer)))
     items = tuple(constant(builder, item) for item in listed_types(builder, type))
-    return builder.vet(Construct(type, items))
+    return builder.vet(nodes.Construct(type, items))
 
 
 @expression_rule(_DATA, 3, leaf=True)
@@ -145,9 +122,9 @@ def non_local(builder: Builder, type: Type, storage: Storage) -> Binding:
     """A new variable, which any function may use from now on."""
     writable = storage in ("argument", "global", "shared")
     builder.fuel -= {"global": 1, "shared": 2, "static": 1}.get(storage, 0)  # to set it up
-    volatile = storage in ("global", "shared") and isinstance(type, Scalar | Vector)
+    volatile = storage in ("global", "shared") and isinstance(type, Scalar | types.Vector)
     qualifier = "volatile" if volatile and builder.wants("volatile", 0.4) else ""
-    variable: Variable = builder.variable(
+    variable: nodes.Variable = builder.variable(
         type, storage, constant(builder, type), "const" if storage == "static" else qualifier
     )
     return builder.scope.bind(variable, writable=writable)

@@ -2,24 +2,9 @@
 
 import math
 
-from ..tree import nodes
+from ..tree import nodes, types
 from ..tree.nodes import Construct, Convert, Expression, Literal, Member, Place, Temporary, Variable
-from ..tree.types import (
-    BOOL,
-    INT,
-    VOID,
-    Array,
-    Enum,
-    Pointer,
-    Record,
-    Scalar,
-    Type,
-    Vector,
-    common,
-    integer,
-    promoted,
-    scalar_of,
-)
+from ..tree.types import BOOL, INT, VOID, Enum, Pointer, Record, Scalar, Vector, promoted, scalar_of
 from ..tree.values import all_items
 from . import guards
 from .guards import cast
@@ -156,12 +141,12 @@ def _assigned(unit: Unit, assign: nodes.Assign) -> str:
     if operator in ("<<", ">>"):
         return guards.shift_count(unit, value, min(target.bits, 32) if bit_field else target.bits)
     other = scalar_of(value.type)
-    working = common(INT if bit_field and target.bits == 32 else target, other)
+    working = types.common(INT if bit_field and target.bits == 32 else target, other)
     fits = target.bits + other.bits < 32 or (operator != "*" and max(target.bits, other.bits) < 32)
     fits = fits and not target.bit_precise
     if isinstance(assign.place.type, Vector) or fits or not (working.signed or bit_field):
         return unit.text(value)
-    return cast(unit, integer(working.bits, signed=False), unit.text(value))
+    return cast(unit, types.integer(working.bits, signed=False), unit.text(value))
 
 
 @prints(nodes.Address)
@@ -175,7 +160,7 @@ def _address(unit: Unit, address: nodes.Address) -> str:
     text = unit.text(place)
     if type.reference:
         return text
-    decays = isinstance(place.type, Array)
+    decays = isinstance(place.type, types.Array)
     text = text if decays else Prefixed(f"&{tight(text)}")
     return text if type.space == "generic" else cast(unit, type, text)
 
@@ -303,6 +288,6 @@ def _intrinsic(unit: Unit, call: nodes.Intrinsic) -> str:
     return cast(unit, call.type, text) if _may_promote(call.type) else text
 
 
-def _may_promote(type: Type) -> bool:
+def _may_promote(type: types.Type) -> bool:
     """Compilers have differed on whether a generic builtin promotes a narrow integer."""
     return isinstance(type, Scalar) and type.is_integer and promoted(type) != type

@@ -9,22 +9,13 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from ..tree.nodes import (
-    Body,
-    Construct,
-    Descriptor,
-    Literal,
-    Node,
-    Return,
-    Statement,
-    Tree,
-    Variable,
-)
+from ..tree import nodes
+from ..tree.nodes import Construct, Descriptor, Literal, Node, Return, Statement, Tree, Variable
 from ..tree.types import Type
 from .queries import distinct, own_statements
 from .retyping import retype
 
-Replacement = Node | Body
+Replacement = Node | nodes.Body
 """A statement may give way to any number of statements."""
 
 

@@ -6,7 +6,7 @@ from msgspec import structs
 
 from ..trees import children, map_children, walk
 from .grammar.builder import RECORDS
-from .shrink.queries import skeleton
+from .shrink.queries import is_literal, skeleton
 from .tree import nodes
 from .tree.layout import is_plain_number
 from .tree.nodes import Body, Construct, Declare, Expression, Node, Read, Statement, Variable
@@ -61,7 +61,7 @@ def probe(host: Host, trait: str) -> Body:
     def cut(node: Node) -> Node:
         if isinstance(node, Variable | nodes.Immediate):
             return stand_in(node, node) or node
-        if isinstance(node, Construct) and node.trait == trait and _is_literal(node):
+        if isinstance(node, Construct) and node.trait == trait and is_literal(node):
             return node
         return skeleton(_focused(node, trait) if isinstance(node, nodes.Call) else node, stand_in)
 
@@ -89,10 +89,6 @@ def _focused(call: nodes.Call, trait: str) -> nodes.Call:
     result = None if kept else function.result
     function = structs.replace(function, parameters=parameters, body=(), result=result)
     return nodes.Call(function.subject, function, arguments)
-
-
-def _is_literal(value: Construct) -> bool:
-    return all(isinstance(node, Construct | nodes.Literal) for node in walk(value))
 
 
 def _somewhere(type: Type, volatile: bool = False) -> nodes.Place:

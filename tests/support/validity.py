@@ -1,6 +1,6 @@
 """What must hold of a C++ tree for the printer to make a valid and fully defined program of it."""
 
-from lowerdiff.programs.cxx.shrink.queries import distinct, own_statements, whole
+from lowerdiff.programs.cxx.shrink.queries import distinct, own_statements
 from lowerdiff.programs.cxx.shrink.retyping import binary
 from lowerdiff.programs.cxx.tree import nodes
 from lowerdiff.programs.cxx.tree.layout import is_plain_number, layout
@@ -94,7 +94,7 @@ def faults(tree):
     for node in everything:
         if not types_agree(node):
             yield "types disagree", node
-        for place in map(whole, node.places("written")):
+        for place in (each.whole for each in node.places("written")):
             if place in counters or not _is_writable(place):
                 yield "writes what it may not", node
         if any(each.storage != "local" for each in node.places("bound")):

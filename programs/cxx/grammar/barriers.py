@@ -2,7 +2,7 @@
 
 from ..printer.types import spell
 from ..printer.unit import Unit, prints
-from ..tree.nodes import Statement, Written
+from ..tree.nodes import Statement, Written, options
 from ..tree.types import Array, Type
 from .builder import Builder, statement_rule
 from .features import FEATURES
@@ -20,7 +20,7 @@ class Exchange(Statement, frozen=True):
     variable: Written
     distance: int
     cost = 2
-    plain = frozendict({"distance": 1})
+    plain = options(distance=1)
     convergent = True
 
     @property

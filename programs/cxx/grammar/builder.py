@@ -26,9 +26,8 @@ Rules = list[tuple[str, Callable[..., Any]]]
 _TRIES = 10
 _MOST_SETBACKS = 100
 """Tries within tries multiply, and never end where nearly everything is avoided."""
-_LEAVES: dict[str, Rules] = defaultdict(list)
-_BRANCHES: dict[str, Rules] = defaultdict(list)
-_STATEMENTS: dict[str, Rules] = defaultdict(list)
+_RULES: dict[str, Rules] = defaultdict(list)
+"""By what they make: "statement", or such as "float leaf" and "float branch"."""
 
 
 def expression_rule[E: Callable[..., Expression | None]](
@@ -38,7 +37,7 @@ def expression_rule[E: Callable[..., Expression | None]](
 
     def register(rule: E) -> E:
         for sort in sorts:
-            (_LEAVES if leaf else _BRANCHES)[sort] += [(feature, rule)] * weight
+            _RULES[f"{sort} {'leaf' if leaf else 'branch'}"] += [(feature, rule)] * weight
         return rule
 
     return register
@@ -46,7 +45,7 @@ def expression_rule[E: Callable[..., Expression | None]](
 
 def statement_rule[S: StatementRule](weight: int, feature: str = "") -> Callable[[S], S]:
     def register(rule: S) -> S:
-        _STATEMENTS[""] += [(feature, rule)] * weight
+        _RULES["statement"] += [(feature, rule)] * weight
         return rule
 
     return register
@@ -71,17 +70,6 @@ class Avoided(Exception):
     """A rule made a node with an avoided trait, so another rule must be drawn."""
 
 
-class _Enabled(dict[str, Rules]):
-    """The rules of a table whose features are on, picked out when they are first wanted."""
-
-    def __init__(self, table: dict[str, Rules], features: set[str]) -> None:
-        self._table, self._features = table, features
-
-    def __missing__(self, sort: str) -> Rules:
-        self[sort] = [entry for entry in self._table[sort] if entry[0] in self._features]
-        return self[sort]
-
-
 class Builder:
     def __init__(self, choices: Choices, limits: Limits, features: set[str]) -> None:
         self.choices, self.limits = choices, limits
@@ -102,9 +90,7 @@ class Builder:
         self.function_count = 0
         self._numbers = 0
         self._setbacks = 0
-        self._leaves, self._branches, self._statements = (
-            _Enabled(table, self.features) for table in (_LEAVES, _BRANCHES, _STATEMENTS)
-        )
+        self._enabled: dict[str, Rules] = {}
 
     def wants(self, feature: str, probability: float) -> bool:
         """Draw an option of a rule that belongs to a feature of its own."""
@@ -155,9 +141,8 @@ class Builder:
     def expression(self, type: Type, depth: int) -> Expression:
         if feature := self.types.get(type):
             self.used.append(feature)
-        sort = type.sort
-        made = self._first(self._branches[sort], type, depth - 1) if depth > 0 else None
-        return made or self._first(self._leaves[sort], type, 0) or self._simplest(type)
+        made = self._first(f"{type.sort} branch", type, depth - 1) if depth > 0 else None
+        return made or self._first(f"{type.sort} leaf", type, 0) or self._simplest(type)
 
     def _simplest(self, type: Type) -> Expression:
         value = simplest(type)
@@ -187,7 +172,7 @@ class Builder:
         return made
 
     def statement(self) -> Statement | None:
-        return self.sequenced(lambda: self._first(self._statements[""]))
+        return self.sequenced(lambda: self._first("statement"))
 
     def sequenced[N: Node](self, make: Callable[[], N | None]) -> N | None:
         """Make one statement, which starts afresh as to what it has named and changed."""
@@ -203,8 +188,10 @@ class Builder:
             named |= scope.named
             scope.named, scope.locked, scope.horizon = named, locked, horizon
 
-    def _first(self, rules: Rules, *wanted: object) -> Any:
+    def _first(self, goal: str, *wanted: object) -> Any:
         """What the first rule to fit makes."""
+        if (rules := self._enabled.get(goal)) is None:
+            rules = self._enabled[goal] = [r for r in _RULES[goal] if r[0] in self.features]
         used, declared = len(self.used), len(self.scope.locals)
         risky, fuel = self.risky, self.fuel
         for _ in range(_TRIES if rules else 0):

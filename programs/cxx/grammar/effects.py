@@ -9,7 +9,7 @@ from ..tree.nodes import Assign, Declare, Evaluate, Expression, Increment, Membe
 from ..tree.types import BOOL, INT, Array, Pointer, Qualifier, Scalar, Type, Vector, scalar_of
 from .builder import NUMBERS, VALUES, Builder, expression_rule, statement_rule
 from .operators import SCALARS, is_cheap_to_divide, mixes, operation
-from .places import Use, candidates, enter, reaches, root, some_part
+from .places import Use, candidates, enter, reaches, some_part
 from .pointers import bound, referent
 from .scope import Binding
 from .sources import unusual_scalar
@@ -88,7 +88,7 @@ def _target(builder: Builder, sorts: tuple[str, ...]) -> Place | None:
     elif use == "write" and builder.wants("references", 0.12):
         return referent(builder, type, 1)
     place = enter(builder, binding, type, use, 1)
-    binding.unread = binding.unread or root(place) is not None
+    binding.unread = binding.unread or isinstance(place.whole, nodes.Variable)
     return place
 
 

@@ -5,7 +5,7 @@ from typing import Literal as OneOf
 
 from ..tree import nodes
 from ..tree.layout import is_dense, layout
-from ..tree.nodes import Element, Literal, Member, Part, Place, Pointee, Read, Swizzle, Variable
+from ..tree.nodes import Element, Literal, Member, Place, Pointee, Read, Swizzle
 from ..tree.types import BOOL, INT, Array, Field, Pointer, Record, Scalar, Type, Vector
 from .builder import Builder
 from .scope import Binding
@@ -125,13 +125,6 @@ def candidates(builder: Builder, wanted: Type, use: Use) -> list[Binding]:
 def enter(builder: Builder, binding: Binding, wanted: Type, use: Use, depth: int) -> Place:
     builder.scope.named.add(binding)
     return descend(builder, binding.variable, wanted, use, depth)
-
-
-def root(place: Place) -> Variable | None:
-    """The variable that a place lies within, or None if a pointer leads to it."""
-    while isinstance(place, Part):
-        place = place.base
-    return place if isinstance(place, Variable) else None
 
 
 def some_part(builder: Builder, type: Type, use: Use) -> Type:

@@ -108,9 +108,7 @@ def _temporary(unit: Unit, place: Temporary) -> str:
 def _member(unit: Unit, member: nodes.Member) -> str:
     whole, name = member.base, member.name
     if member.field.base:
-        while isinstance(whole, nodes.Part):
-            whole = whole.base
-        reference = spell(unit, member.type, "&", "const" * isinstance(whole, Temporary))
+        reference = spell(unit, member.type, "&", "const" * isinstance(member.whole, Temporary))
         return Prefixed(f"({reference}){tight(unit.text(member.base))}")
     if isinstance(whole, nodes.Member) and isinstance(derived := whole.base.type, Record):
         names = [field.name for each in (derived, *derived.ancestors) for field in each.fields]

@@ -10,7 +10,7 @@ from ..tree.nodes import TRACE, Declare, Expression, Read, Tree, Variable
 from ..tree.types import Array, Pointer
 from ..tree.values import all_items, simplest
 from .edits import Edit, Replace, Set, replace, set_fields
-from .queries import binds_temporary, distinct, every, free_variables, objects, whole
+from .queries import binds_temporary, distinct, every, free_variables, objects
 from .stand_ins import stand_in
 
 
@@ -23,7 +23,7 @@ def offer(program: Tree, _: Symptom) -> Iterator[Edit]:
 
 def _localised(program: Tree) -> Iterator[Edit]:
     pinned = {
-        whole(address.place)
+        address.place.whole
         for address in every(nodes.Address, program)
         if isinstance(address.type, Pointer) and address.type.space != "generic"
     }
@@ -78,7 +78,7 @@ def _shortcuts(program: Tree) -> Iterator[Edit]:
 
 def _is_steady(value: Expression, changing: set[nodes.Place]) -> bool:
     """Whether it has no effects, and the same value wherever it is moved to."""
-    reads = {whole(read.place) for read in every(Read, value)}
+    reads = {read.place.whole for read in every(Read, value)}
     moving = (node.observable or isinstance(node, nodes.Pointee) for node in distinct(value))
     return not (reads & changing or objects("written", value) or any(moving))
 

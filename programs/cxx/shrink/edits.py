@@ -10,9 +10,9 @@ from typing import Any
 from msgspec import Struct, structs
 
 from ..tree import nodes
-from ..tree.nodes import Construct, Descriptor, Literal, Node, Return, Statement, Tree, Variable
+from ..tree.nodes import Node, Return, Statement, Tree, Variable
 from ..tree.types import Type
-from .queries import distinct, own_statements
+from .queries import distinct, is_literal, own_statements
 from .retyping import retype
 
 Replacement = Node | nodes.Body
@@ -85,13 +85,9 @@ def substitute(root: Any, changes: Mapping[Any, Replacement]) -> Any:
     if new == old:
         return root
     changed = type(root)(**dict(zip(root.__struct_fields__, new, strict=True)))
-    if isinstance(changed, Variable) and changed.initial and not _is_constant(changed.initial):
+    if isinstance(changed, Variable) and changed.initial and not is_literal(changed.initial):
         return root
     return changed
-
-
-def _is_constant(value: Node) -> bool:
-    return all(isinstance(node, Construct | Literal | Descriptor) for node in distinct(value))
 
 
 def _strands_lanes(program: Tree) -> bool:

@@ -49,6 +49,11 @@ def binds_temporary(node: Node) -> bool:
     return isinstance(node, nodes.Address) and isinstance(node.place, nodes.Temporary)
 
 
+def is_literal(value: Node) -> bool:
+    sorts = nodes.Construct | nodes.Literal | nodes.Descriptor
+    return all(isinstance(node, sorts) for node in distinct(value))
+
+
 def is_constant_aggregate(node: Node) -> bool:
     return isinstance(node, nodes.Construct) and node.laid_out
 
@@ -64,14 +69,9 @@ def skeleton(root: Node, stand_in: Callable[[Node, Node], Node | None]) -> Node:
     )
 
 
-def whole(place: Place) -> Place:
-    """The variable, pointee, input or temporary that a place is a part of."""
-    return whole(place.base) if isinstance(place, nodes.Part) else place
-
-
 def objects(role: str, root: Node) -> set[Place]:
     """The whole of each place that is "bound", "written" or "exposed" in a tree."""
-    return {whole(place) for node in distinct(root) for place in node.places(role)}
+    return {place.whole for node in distinct(root) for place in node.places(role)}
 
 
 def types_in(root: Node) -> list[Type]:

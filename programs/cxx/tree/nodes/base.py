@@ -11,11 +11,8 @@ from ..traits import Trait
 from ..types import INT, VOID, Array, Type
 
 
-def indexed(whole: Type, index: Expression | None, trait: str) -> str:
-    """Where an index is no plain int, its type matters more than what it counts in."""
-    if index is None or index.type == INT:
-        return trait
-    return f"{'array ' * isinstance(whole, Array)}index of {index.type.kind}"
+def options(**values: Any) -> Mapping[str, Any]:
+    return values
 
 
 def any_types(self: Node) -> bool:
@@ -34,7 +31,7 @@ class Node(trees.Node, frozen=True):
 
     cost: ClassVar[int]
     """Its weight when it is plain, without its children. Most weigh 2, and constants 0."""
-    plain: ClassVar[Mapping[str, Any]] = frozendict()
+    plain: ClassVar[Mapping[str, Any]] = options()
     """The value that reduction tries for each option. A class that has options must say."""
 
     @property
@@ -83,6 +80,9 @@ class Node(trees.Node, frozen=True):
     def trait(self) -> str:
         """What calibration probes and avoids, such as "?: of float vector"."""
         subject = self.subject
+        if (index := getattr(self, "index", None)) and index.type != INT:
+            # Where a field `index` is no plain int, its type matters more than the subject.
+            return f"{'array ' * isinstance(subject, Array)}index of {index.type.kind}"
         return self.construct if subject is VOID else f"{self.construct} of {subject.kind}"
 
     def blame(self, qualities: frozenset[str]) -> Trait:
@@ -107,6 +107,11 @@ class Expression(Typed, frozen=True):
 
 
 class Place(Typed, frozen=True):
+    @property
+    def whole(self) -> Place:
+        """The variable, pointee, input or temporary that it is a part of."""
+        return self
+
     @property
     def access(self) -> str:
         """How the object is reached, as a prefix for the name of what is done to it."""
@@ -134,4 +139,4 @@ class Literal(Expression, frozen=True):
 
     value: int | float
     cost = 0
-    plain = frozendict()
+    plain = options()

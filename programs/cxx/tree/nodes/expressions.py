@@ -11,8 +11,8 @@ from .....lowering.catalog import Builtin, Prototype
 from ....trees import walk
 from ..traits import Trait, qualities_of
 from ..types import INT, VOID, Array, Type, Vector, common, scalar_of
-from .base import Body, Exposed, Expression, Literal, Node, Typed, Used, Written, any_types, indexed
-from .places import TRACE, Input, Part, Temporary, Variable
+from .base import Body, Exposed, Expression, Literal, Node, Typed, Used, Written, any_types, options
+from .places import TRACE, Input, Temporary, Variable
 
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 _PLAIN_OPERATORS = ("^", "+", "==")
@@ -50,7 +50,7 @@ class Immediate(Node, frozen=True):
     value: int
     spelling: str = "literal"
     cost = 0
-    plain = frozendict({"spelling": "literal"})
+    plain = options(spelling="literal")
     well_typed = any_types
 
     @property
@@ -74,7 +74,7 @@ class Descriptor(Expression, frozen=True):
 
     resource: Image | Sampler
     cost = 0
-    plain = frozendict()
+    plain = options()
 
 
 class Access(Expression, frozen=True):
@@ -108,9 +108,7 @@ class Read(Access, frozen=True):
 
     @property
     def varies(self) -> bool:
-        whole = self.place
-        while isinstance(whole, Part):
-            whole = whole.base
+        whole = self.place.whole
         if isinstance(whole, Variable):
             return whole.qualifier != "const" and whole.storage != "constexpr"
         return whole.value.varies if isinstance(whole, Temporary) else True
@@ -148,7 +146,7 @@ class Increment(Access, frozen=True):
     operator: OneOf["++", "--"]
     postfix: bool
     cost = 8
-    plain = frozendict({"operator": "++", "postfix": False})
+    plain = options(operator="++", postfix=False)
 
     @property
     def verb(self) -> str:
@@ -180,15 +178,11 @@ class Offset(Expression, frozen=True):
     index: Expression
     backwards: bool = False
     cost = 2
-    plain = frozendict()
+    plain = options()
 
     @property
     def construct(self) -> str:
         return "pointer arithmetic"
-
-    @property
-    def trait(self) -> str:
-        return indexed(self.subject, self.index, super().trait)
 
 
 class Distance(Expression, frozen=True):
@@ -199,7 +193,7 @@ class Distance(Expression, frozen=True):
     left: Expression
     right: Expression
     cost = 2
-    plain = frozendict()
+    plain = options()
 
     @property
     def construct(self) -> str:
@@ -241,7 +235,7 @@ class Unary(Expression, frozen=True):
     operator: str
     operand: Expression
     cost = 4
-    plain = frozendict()
+    plain = options()
 
     @property
     def construct(self) -> str:
@@ -351,7 +345,7 @@ class Intrinsic(Expression, frozen=True):
     constants: tuple[int, ...] = ()
     """Its immediates, and then the lanes of a shuffle."""
     cost = 2
-    plain = frozendict()
+    plain = options()
 
     @property
     def construct(self) -> str:
@@ -367,7 +361,7 @@ class ImageCall(Expression, frozen=True):
     operands: tuple[Expression | Immediate, ...]
     """One for each of the builtin's parameters."""
     cost = 8
-    plain = frozendict()
+    plain = options()
 
     @property
     def construct(self) -> str:
@@ -412,7 +406,7 @@ class Function(Node, frozen=True):
     type_parameters: tuple[TypeParameter, ...] = ()
     """Of a template. Its other parameters are the immediates in it that are spelled as one."""
     cost = 4
-    plain = frozendict({"style": "function", "type_parameters": ()})
+    plain = options(style="function", type_parameters=())
     well_typed = any_types
 
     @property

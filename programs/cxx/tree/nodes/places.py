@@ -8,7 +8,7 @@ from msgspec import structs
 
 from ..traits import Trait
 from ..types import INT, UINT, Array, Field, Pointer, Qualifier, Record, Type
-from .base import Expression, Literal, Node, Place, Used, indexed
+from .base import Expression, Literal, Node, Place, Used, options
 
 Storage = OneOf[
     "local",  # parameters too
@@ -31,7 +31,7 @@ class Variable(Place, frozen=True):
     """The constant value of one that is not local. None is the simplest."""
     qualifier: Qualifier = ""
     cost = 0
-    plain = frozendict({"qualifier": ""})
+    plain = options(qualifier="")
 
     @property
     def construct(self) -> str:
@@ -66,7 +66,7 @@ class Input(Place, frozen=True):
     data: bytes
     """One value after another, for at least as many lanes as the program has."""
     cost = 0
-    plain = frozendict()
+    plain = options()
 
 
 class Temporary(Place, frozen=True):
@@ -81,6 +81,10 @@ class Part(Place, frozen=True):
     base: Used
 
     @property
+    def whole(self) -> Place:
+        return self.base.whole
+
+    @property
     def subject(self) -> Type:
         return self.base.type
 
@@ -93,7 +97,7 @@ class Member(Part, frozen=True):
     name: str
     by_pointer: bool = False
     cost = 2
-    plain = frozendict({"by_pointer": False})
+    plain = options(by_pointer=False)
 
     @property
     def field(self) -> Field:
@@ -128,10 +132,6 @@ class Element(Part, frozen=True):
         return "temporary subscript" if isinstance(self.base, Temporary) else "subscript"
 
     @property
-    def trait(self) -> str:
-        return indexed(self.subject, self.index, super().trait)
-
-    @property
     def access(self) -> str:
         if isinstance(self.base.type, Array):
             return ""
@@ -147,7 +147,7 @@ class Swizzle(Part, frozen=True):
     spelling: str = ""
     """Such as "lo" or "odd". With none, the lanes are named one by one."""
     cost = 3
-    plain = frozendict({"spelling": ""})
+    plain = options(spelling="")
 
     @property
     def construct(self) -> str:
@@ -172,10 +172,6 @@ class Pointee(Place, frozen=True):
     @property
     def construct(self) -> str:
         return "dereference"
-
-    @property
-    def trait(self) -> str:
-        return indexed(self.subject, self.index, super().trait)
 
     @property
     def subject(self) -> Type:

@@ -8,7 +8,7 @@ from msgspec import structs
 from .....corpus.case import Depth
 from ..traits import Trait
 from ..types import INT, VOID, Type
-from .base import Body, Exposed, Expression, Node, Statement, any_types
+from .base import Body, Exposed, Expression, Node, Statement, any_types, options
 from .places import Bound
 
 LoopStyle = OneOf["for", "while", "do", "goto"]
@@ -86,7 +86,7 @@ class Arm(Statement, frozen=True):
     more: int = 0
     """How many of the following values it takes too."""
     cost = 2
-    plain = frozendict({"more": 0})
+    plain = options(more=0)
     well_typed = any_types
 
     @property
@@ -113,7 +113,7 @@ class Loop(Valued, frozen=True):
     counter: Bound
     body: Body
     cost = 6
-    plain = frozendict({"style": "for"})
+    plain = options(style="for")
 
     @property
     def construct(self) -> str:
@@ -150,7 +150,7 @@ class Block(Statement, frozen=True):
     label: int = 0
     """A goto with this label leaves the block."""
     cost = 2
-    plain = frozendict()
+    plain = options()
     well_typed = any_types
 
     @property
@@ -172,7 +172,7 @@ class Block(Statement, frozen=True):
 class Jump(Transfer, frozen=True):
     keyword: OneOf["break", "continue", "goto"]
     label: int = 0
-    plain = frozendict()
+    plain = options()
 
     @property
     def construct(self) -> str:
@@ -192,5 +192,5 @@ class Tree(Node, frozen=True, kw_only=True):
     features: tuple[str, ...] = ()
     risky: bool = False
     cost = 2
-    plain = frozendict()
+    plain = options()
     well_typed = any_types

@@ -83,7 +83,7 @@ def test_programs_stay_defined_when_cut_at_random(clang):
 
 def test_a_program_depends_on_its_seed_alone():
     script = (
-        "from support.generation import kernel; from lowerdiff.fuzz.hip.cases import to_case;"
+        "from support.generation import kernel; from lowerdiff.programs.cxx.cases import to_case;"
         "import hashlib; cases = [to_case(kernel(seed)) for seed in reversed(range(60))][::-1];"
         "print(hashlib.sha256(repr(cases).encode()).hexdigest())"
     )

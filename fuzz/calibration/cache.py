@@ -21,7 +21,7 @@ from .search import Examine, calibrate, still_failing, unforeseen
 _GENERATOR = (
     "programs/*.py",
     "programs/cxx/**/*.py",
-    "fuzz/calibration/*.py",
+    "fuzz/calibration/search.py",
     "lowering/catalog.py",
 )
 _KEPT = 64

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 import pytest
 lazy from hypothesis import Phase, settings
 
+from ...corpus import DEFAULT_OUT
 from ...corpus.errors import LowerdiffError
 from ...corpus.runs import read_runs
 from ...corpus.store import Store
@@ -24,7 +25,7 @@ class Session:
         try:
             # The checker may be made in a test that has changed directory.
             with contextlib.chdir(config.invocation_params.dir):
-                self.checker = configured(config.rootpath, given, config.rootpath / "lowerdiff-out")
+                self.checker = configured(config.rootpath, given, config.rootpath / DEFAULT_OUT)
         except LowerdiffError as error:
             raise pytest.UsageError(f"lowerdiff: {error}") from error
         self.run_ids: set[str] = set()

@@ -33,18 +33,17 @@ def sound(tmp_path, clang):
 
 @pytest.fixture
 def cir_that(tmp_path, sound):
-    """A compiler whose CIR front end first does `action`, once it has been calibrated."""
+    """A compiler whose CIR front end first does `action`, but for a run's calibration.
+
+    That is all that the job's own process compiles: its cases go to workers.
+    """
 
     def make(action, name="clang"):
         body = f"""case " $* " in *" -fclangir "*" repro.hip "*)
-          [ -e "{tmp_path}/armed" ] && {{ {action}
+          grep -qzx run /proc/$PPID/cmdline || {{ {action}
           }} ;; esac
         exec "{sound}" "$@" """
-        compiler = script(tmp_path / name, body)
-        (tmp_path / "armed").unlink(missing_ok=True)
-        lowerdiff("generate", "--shape", "call", "--clang", compiler, cwd=tmp_path)
-        (tmp_path / "armed").touch()
-        return compiler
+        return script(tmp_path / name, body)
 
     return make
 

@@ -37,6 +37,8 @@ class Finding(Struct, kw_only=True, omit_defaults=True):
     commands: dict[str, list[str]] = {}
     """For people to read. Nothing ever executes them."""
     ir: dict[str, str] = {}
+    extras: dict[str, str] = {}
+    """Other texts that help to find the fault, by the name of their file."""
 
 
 def finding_id(family: FamilyName, symptom: Symptom, cause: Cause) -> str:

@@ -48,6 +48,7 @@ class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):
     commands: dict[str, list[str]] = {}
     ir: dict[str, Name] = {}
     """The file that holds each path's IR."""
+    extras: tuple[Name, ...] = ()
     has_inputs: bool = False
     has_outputs: bool = False
 
@@ -104,6 +105,7 @@ class Entry(Struct, frozen=True):
             reduced=record.reduced,
             commands=record.commands,
             ir={name: read_text(self.folder / file) for name, file in record.ir.items()},
+            extras={name: read_text(self.folder / name) for name in record.extras},
         )
 
 
@@ -155,10 +157,11 @@ def to_files(finding: Finding) -> Files:
         reduced=finding.reduced,
         commands=finding.commands,
         ir={name: re.sub(r"[^A-Za-z0-9]+", "-", name).strip("-") + suffix for name in finding.ir},
+        extras=tuple(finding.extras),
         has_inputs=inputs != _Inputs(),
         has_outputs=bool(symptom.outputs),
     )
-    files = {RECORD: encode(record), record.repro_name: case.source}
+    files = finding.extras | {RECORD: encode(record), record.repro_name: case.source}
     if record.has_inputs:
         files[_INPUTS] = encode(inputs)
     if record.has_outputs:

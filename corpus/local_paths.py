@@ -55,6 +55,7 @@ def shareable(finding: Finding) -> Finding:
         compiler=clean(finding.compiler),
         commands={name: list(map(clean, lines)) for name, lines in finding.commands.items()},
         ir={name: _clean_ir(text) for name, text in finding.ir.items()},
+        extras={name: clean(text) for name, text in finding.extras.items()},
     )
 
 

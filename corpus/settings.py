@@ -1,10 +1,12 @@
 """All that decides what a case is and how it is examined. Workers build a family from it."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
 
 from .case import FamilyName
+from .errors import LowerdiffError
 
 DEFAULT_TARGET = "gfx1100"
 
@@ -14,6 +16,8 @@ DeviceName = Literal["auto", "emulator", "hip"]
 
 class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     family: FamilyName = "hip"
+    paths: tuple[str, ...] = ()
+    """The names of those to test, or "all". With none, the family's default."""
     shape: Shape = "kernel"
     targets: tuple[str, ...] = ()
     """With none, the GPU's own, or else the default."""
@@ -37,3 +41,9 @@ class Settings(Struct, frozen=True, kw_only=True, omit_defaults=True):
     lanes: int | None = None
     """For hand-written kernels, as is `buffer_size`. None is one wave."""
     buffer_size: int = 64 << 10
+
+    def chosen_paths[Name: str](self, names: Sequence[Name], default: Sequence[Name]) -> list[Name]:
+        """Of a family's paths, in its own order."""
+        for name in set(self.paths) - {"all", *names}:
+            raise LowerdiffError(f"{self.family} has no path {name!r}: it has {', '.join(names)}")
+        return [name for name in names if {name, "all"} & set(self.paths or default)]

@@ -23,10 +23,19 @@ class Recipe(NamedTuple):
     front_end: tuple[str, ...] = ()
     """Flags. A path without any shares classic's IR, so that no proof can make the two agree."""
     codegen: tuple[str, ...] = ()
+    against_unoptimised: bool = False
+    """Classic's back end then works at -O0."""
 
 
 CLASSIC = "classic"
-PATHS = {"cir": Recipe(front_end=("-fclangir",))}
+PATHS = {
+    "cir": Recipe(front_end=("-fclangir",)),
+    # A function that fell back to SelectionDAG in silence would be compared with itself.
+    "gisel": Recipe(codegen=("-mllvm", "-global-isel", "-mllvm", "-global-isel-abort=1")),
+    "opt": Recipe(against_unoptimised=True),
+}
+"""The first is the default."""
+MACHINE_VERIFIER = ("-mllvm", "-verify-machineinstrs")
 
 BITWISE_FLAGS = ("-ffp-contract=off", "-fno-strict-aliasing")
 """The paths may legally fuse differently, and only classic emits TBAA."""
@@ -42,6 +51,7 @@ _QUIET = (
 )
 # An object can name any file as a library, and the linker would quote it in its complaint.
 _LINK_ALONE = ("--threads=1", "--no-dependent-libraries")
+_NO_PASSES = ("-Xclang", "-disable-llvm-passes")
 _SYMBOLISED = {"LLVM_DISABLE_SYMBOLIZATION": ""}
 
 
@@ -51,6 +61,8 @@ class HipPath:
     clang: Clang
     target: str
     flags: tuple[str, ...]
+    back_end_flags: tuple[str, ...] = ()
+    """They come last, and so win."""
 
     @property
     def recipe(self) -> Recipe:
@@ -70,7 +82,7 @@ class HipPath:
 
     def steps(self, source: str = "") -> tuple[Step, Step, Step]:
         """The optimiser runs in the code generator's call, which saves starting a process."""
-        unoptimised = ("-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes")
+        unoptimised = ("-S", "-emit-llvm", *_NO_PASSES)
         # Clang refuses a language standard for IR, and ignores the other source flags.
         flags = [flag for flag in self.flags if not re.match(r"--?std=", flag)]
         # HIP device code is optimised by default, and plain IR is not.
@@ -78,7 +90,7 @@ class HipPath:
         back_end = (
             *("-x", "ir", "--target=amdgcn-amd-amdhsa", f"-mcpu={self.target}", "-nogpulib"),
             *("-ffp-contract=off", "-mllvm", "-amdgpu-internalize-symbols"),
-            *(*level, *flags, *self.recipe.codegen, "-c"),
+            *(*level, *flags, *self.recipe.codegen, *self.back_end_flags, "-c"),
         )
         return (
             Step(
@@ -104,8 +116,22 @@ class HipPath:
         """The IR's code object, or the call that failed."""
         return self.take(self.steps()[1:], self._files[1:], ir, symbolise=symbolise)
 
+    def optimiser_alone(self, *flags: str) -> list[Step]:
+        _, back_end, _ = self.steps()
+        return [Step("optimiser", "clang", (*back_end.arguments[:-1], *flags, "-S", "-emit-llvm"))]
+
+    def codegen_alone(self, *flags: str) -> list[Step]:
+        _, back_end, link = self.steps()
+        return [back_end._replace(arguments=(*back_end.arguments, *flags, *_NO_PASSES)), link]
+
     def take(
-        self, steps: Sequence[Step], files: Sequence[str], text: str, *, symbolise: bool = False
+        self,
+        steps: Sequence[Step],
+        files: Sequence[str],
+        text: str,
+        *,
+        symbolise: bool = False,
+        log: list[str] | None = None,
     ) -> bytes | Finished:
         """What the last step makes of the text. Each reads one of `files`, and writes the next."""
         with scratch() as folder:
@@ -120,6 +146,8 @@ class HipPath:
                     cwd=folder,
                     environment=_SYMBOLISED if symbolise else {},
                 )
+                if log is not None:
+                    log += done.stderr.splitlines()
                 if not done.ok or not (output := folder / written).exists():
                     return done
             return output.read_bytes()
@@ -152,8 +180,11 @@ def pair(
     name: str, clangs: Mapping[str, Clang], target: str, flags: tuple[str, ...]
 ) -> tuple[HipPath, HipPath]:
     """Classic, and the path that is held against it. `clangs` has the build for each side."""
+    level = ()
+    if PATHS[name].against_unoptimised:
+        level, flags = ("-O0",), tuple("-O2" if flag == "-O0" else flag for flag in flags)
     tested = HipPath(name, clangs.get(name, clangs[CLASSIC]), target, flags)
-    return HipPath(CLASSIC, clangs[CLASSIC], target, flags), tested
+    return HipPath(CLASSIC, clangs[CLASSIC], target, flags, level), tested
 
 
 def qualifier_macros(source: str) -> list[str]:

@@ -28,6 +28,12 @@ _INVALID = re.compile(
     r"|invalid LLVM IR input|input module is broken|^\S+\.ll:\d+:\d+: error: ",
     re.MULTILINE,
 )
+BAD_MACHINE_CODE = "bad machine code"
+"""How the signature of each complaint of the machine verifier begins."""
+_BAD_MACHINE_CODE = re.compile(r"\*\*\* Bad machine code: (.*) \*\*\*\n(?:-.*\n)*")
+_OPCODE = re.compile(
+    r"- instruction: .*?\b((?:G_)?[A-Z]{1,}[A-Z0-9]*(?:_[A-Z]{2,})?)\w*(?: |$)", re.MULTILINE
+)
 _CRASHED = re.compile(r"PLEASE submit a bug report|Stack dump|error in backend|LLVM ERROR")
 _NOT_IMPLEMENTED = re.compile(r"Not Yet Implemented|\bNYI\b")
 _FATAL = re.compile(
@@ -50,6 +56,11 @@ _REWRITES = [
         (r"^in function \S+ .*?\): ", ""),
         (r"ClangIR code gen Not Yet Implemented: ", ""),
         (r"(Cannot select): (0x[0-9a-f]+|t\d+): \S+ = (\S+).*", r"\1: \3"),
+        # GlobalISel prints the instruction that it cannot take, of which the opcode tells.
+        (r"^(unable to [\w ]+|cannot select|AMDGPU [\w -]+): .*?\b(?=G_)", r"\1: "),
+        (r"(?<=: )(G_\w+)(?: intrinsic\(@([\w.]+))?.*", r"\1 %\2"),
+        (r" %$", ""),
+        (r" \(in function: .*", ""),
         (r"%llvm\.amdgcn\.image\.\S+", "llvm.amdgcn.image.*"),
         (r"\b_Z\w+|\w*member_\d+_[\w:]*", "_"),
         (r"(?<![\w.])[%@^](?!llvm\.)[\w.$]+", "_"),
@@ -91,6 +102,8 @@ def classify(call: Finished, symbolise: Callable[[], object] | None = None) -> F
     error = _ERROR.search(output)
     if call.timed_out:
         return Failure("hang", "does not end within the time limit", detail)
+    if bad := _BAD_MACHINE_CODE.search(output):
+        return _bad_machine_code(output, bad)
     if _INVALID.search(output):
         return Failure("invalid-ir", normalise(_first_complaint(output)), detail)
     if crashed(call):
@@ -103,6 +116,15 @@ def classify(call: Finished, symbolise: Callable[[], object] | None = None) -> F
         return Failure("reject", f"exits with status {call.status} and no result", detail)
     return Failure(
         "nyi" if _NOT_IMPLEMENTED.search(error[1]) else "reject", normalise(error[1]), detail
+    )
+
+
+def _bad_machine_code(output: str, first: re.Match[str]) -> Failure:
+    after = re.search(r"^# After (.*)", output, re.MULTILINE)
+    opcode = _OPCODE.search(first[0])
+    where = f"{f' in {opcode[1]}' if opcode else ''}{f', after {after[1]}' if after else ''}"
+    return Failure(
+        "invalid-ir", f"{BAD_MACHINE_CODE}: {normalise(first[1])}{where}", first[0].strip()
     )
 
 

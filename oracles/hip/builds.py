@@ -69,14 +69,23 @@ class Builds:
         return built
 
     def take(
-        self, path: HipPath, goal: Goal, members: Sequence[int], risky: Collection[int] = ()
+        self,
+        path: HipPath,
+        goal: Goal,
+        members: Sequence[int],
+        risky: Collection[int] = (),
+        *,
+        together: bool = False,
     ) -> dict[int, Any | Failure]:
-        """Each member's product, which it shares with the others of its file, or its failure."""
+        """Each member's product, which it shares with the others of its file, or its failure.
+
+        Unless they go `together`, members stay in the files whose IR has been made.
+        """
         made, irs = self._made[work(path, goal)], self._made[work(path, "ir")]
         files: dict[int, list[int]] = defaultdict(list)
         for member in members:
             if member not in made:
-                files[id(irs.get(member))].append(member)
+                files[0 if together else id(irs.get(member))].append(member)
         for file in files.values():
             made |= self._isolate(path, goal, file, risky)
         return made

@@ -6,7 +6,7 @@ A batch is either generated cases with the same options, or one hand-written cas
 import math
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, get_args
 
 from msgspec import structs
@@ -19,15 +19,16 @@ from ...lowering import bundle, lit
 from ...lowering.catalog import BY_INTRINSIC
 from ...lowering.clang import Clang
 from ...lowering.flags import exact
-from ...lowering.hip import CLASSIC, HipPath, pair
+from ...lowering.hip import CLASSIC, MACHINE_VERIFIER, PATHS, HipPath, pair
 from ...lowering.hip_batch import Batch
 from ...lowering.ir.calls import ImageCall, image_calls
 from ...lowering.ir.module import Module
 from .. import ir
-from ..diagnostics import Failure
+from ..diagnostics import BAD_MACHINE_CODE, Failure
 from . import abi
 from .builds import Builds
 from .catalog import hold_to_catalog
+from .compile import judge
 from .dmask import check_dmasks
 from .evidence import Evidence, missing_bodies
 from .execution import Execution, Job
@@ -37,6 +38,7 @@ from .user_inputs import launches_for
 KERNELS_A_FILE = 48
 """More are no cheaper each, and one bad kernel in a file has all the others compiled again."""
 
+VERIFIER_SAMPLE = 16
 _ORACLES: tuple[Oracle, ...] = get_args(Oracle)
 _RUN_ORACLES = ("run", "reference")
 
@@ -56,10 +58,10 @@ class Examination:
         self._rig, self._cases, self._focus = rig, cases, focus
         self._first = cases[0]
         self._bundled = len(cases) > 1
-        self._paths = [focus.path or "cir"] if focus else ["cir"]
+        self._verdicts = [Verdict() for _ in cases]
+        self._paths = [focus.path] if focus else self._chosen_paths()
         self._path = self._paths[0]
         """The one that is being held against classic."""
-        self._verdicts = [Verdict() for _ in cases]
         obstacle = "" if self._first.depth == "run" else "it is made for the static oracles alone"
         self._evidence = {x: [Evidence(obstacle=obstacle) for _ in cases] for x in self._paths}
         self._builds = Builds(Batch([case.source for case in cases], bundled=self._bundled))
@@ -78,8 +80,28 @@ class Examination:
             verdict.symptoms = _first_of_each_function(verdict.symptoms)
         return self._verdicts
 
+    def _chosen_paths(self) -> list[str]:
+        """Where nothing can run, `all` leaves out the paths that only a run can decide."""
+        settings, case = self._rig.settings, self._first
+        chosen = settings.chosen_paths(list(PATHS), list(PATHS)[:1])
+        runs = case.depth == "run" and self._rig.runner.can_run(case.target)
+        if runs or settings.allow_undecided or "all" not in settings.paths:
+            return chosen
+        kept = [name for name in chosen if PATHS[name].front_end]
+        left_out = " and ".join(name for name in chosen if name not in kept)
+        for verdict in self._verdicts:
+            verdict.tally.leave_unchecked(f"left out {left_out}, since nothing here can run it")
+        return kept
+
+    @property
+    def _shares_ir(self) -> bool:
+        return not PATHS[self._path].front_end
+
     def _examine_path(self) -> None:
         members: Sequence[int] = range(len(self._cases))
+        if self._focus and self._focus.signature.startswith(BAD_MACHINE_CODE):
+            self._verify_machine_code(members, self._focus.side, risky=members)
+            return
         if self._focus and self._focus.oracle == "compile":
             members = self._failing_like(self._focus)
         risky = {member for member in members if self._focus or self._cases[member].risky}
@@ -94,8 +116,50 @@ class Examination:
             jobs += self._examine_code(sound)
         if jobs:
             self._run(jobs)
+        if self._shares_ir and not self._focus:
+            self._verify_where_it_pays()
         if not self._bundled and not self._focus:
             self._keep_commands_and_ir()
+
+    def _verify_where_it_pays(self) -> None:
+        """The machine verifier doubles a back end's cost, so it gets a sample, and each case that
+        a back end got wrong: one malformed instruction may crash here and misbehave there.
+        """
+        wrong = {
+            member: symptom
+            for member, verdict in enumerate(self._verdicts)
+            for symptom in verdict.symptoms
+            if symptom.path == self._path and symptom.failing and symptom.stage is None
+        }
+        everything = not self._bundled or any(symptom.batch for symptom in wrong.values())
+        members = [
+            member
+            for member, case in enumerate(self._cases)
+            if "compiled" in self._verdicts[member].tally.stages
+            and (everything or member in wrong or (case.seed or 0) % VERIFIER_SAMPLE == 1)
+            and not (member in wrong and wrong[member].kind == "hang")
+        ]
+        malformed = self._verify_machine_code(members, self._path, risky=wrong)
+        for member, symptom in wrong.items():
+            if (member in malformed and symptom.side == self._path) or (
+                symptom.batch and malformed
+            ):
+                self._verdicts[member].symptoms.remove(symptom)
+
+    def _verify_machine_code(
+        self, members: Sequence[int], side: str, risky: Collection[int]
+    ) -> set[int]:
+        """The members in which the side's code generator makes a malformed instruction."""
+        path = replace(self._pair()[side == self._path], back_end_flags=MACHINE_VERIFIER)
+        made = self._builds.take(path, "code", members, risky, together=True)
+        malformed = set()
+        for member in members:
+            failure = made[member]
+            if isinstance(failure, Failure) and failure.signature.startswith(BAD_MACHINE_CODE):
+                malformed.add(member)
+                if symptom := judge(self._path, "code", None, failure):
+                    self._add(member, symptom)
+        return malformed
 
     def _pair(self, flags: tuple[str, ...] | None = None) -> tuple[HipPath, HipPath]:
         flags = self._first.flags if flags is None else flags
@@ -165,7 +229,7 @@ class Examination:
             self._verdicts[member].tally.stages["compiled"] = 1
         # One side's file may hold members that the other side has failed on.
         fit = set[int | None](group)
-        if self._asks("ir"):
+        if self._asks("ir") and not self._shares_ir:
             for symptom in missing_bodies(*map(Module, irs.values())):
                 if (member := self._owner(symptom.function)) in fit:
                     self._add(member or 0, symptom)
@@ -184,7 +248,8 @@ class Examination:
                 side = "both" if function in classic and function in tested else symptom.side
                 self._add(member := self._owner(function) or 0, structs.replace(symptom, side=side))
                 fit.discard(member)
-        wanted = self._first.depth != "ir" and self._asks("compile", "abi", *_RUN_ORACLES)
+        needs_code = self._first.depth != "ir" or self._shares_ir
+        wanted = needs_code and self._asks("compile", "abi", *_RUN_ORACLES)
         goes_on = wanted and "amdgpu_kernel" in irs[CLASSIC]
         return [member for member in group if goes_on and member in fit]
 
@@ -219,6 +284,10 @@ class Examination:
     def _examine_code(self, members: Sequence[int]) -> list[Job]:
         """Ask the ABI oracle, and return what is to be run."""
         jobs = self._compare_abi(members, self._first.flags)
+        if self._first.depth != "run" and self._shares_ir:
+            for job in jobs:
+                if job.identical:
+                    self._evidence[self._path][job.member].runs[self._function(job.symbol)] = None
         if not jobs or self._first.depth != "run" or not self._asks(*_RUN_ORACLES):
             return []
         flags = exact(self._first.flags)
@@ -246,7 +315,9 @@ class Examination:
             kernels = [job.codes[CLASSIC].kernels[job.symbol] for job in jobs]
             made = launches_for(self._pair()[0], self._first.source, kernels, self._rig.settings)
             jobs = [job._replace(launches=made.get(job.symbol, [])) for job in jobs]
-        execution = Execution(self._rig.runner, self._rig.reference, self._focus)
+        execution = Execution(
+            self._rig.runner, self._rig.reference, self._focus, samples=self._path == self._paths[0]
+        )
         for job, result in execution.run(jobs, everything=self._rig.settings.run_all):
             if isinstance(result, Symptom):
                 self._add(job.member, result)
@@ -287,5 +358,20 @@ def _first_of_each_function(symptoms: Sequence[Symptom]) -> list[Symptom]:
         first.setdefault(
             (symptom.path, symptom.function) if symptom.failing else symptom.key, symptom
         )
-    distinct = {(each.key, each.function): each for each in reversed(first.values())}
+    # The build that `opt` tests is the one that the other paths are held against.
+    blamed = {
+        each.function
+        for each in first.values()
+        if each.failing and each.key[1] == CLASSIC and not _tests_classic(each.path)
+    }
+    kept = [
+        x
+        for x in first.values()
+        if not (x.failing and _tests_classic(x.side) and x.function in blamed)
+    ]
+    distinct = {(each.key, each.function): each for each in reversed(kept)}
     return list(reversed(distinct.values()))
+
+
+def _tests_classic(side: str) -> bool:
+    return side in PATHS and PATHS[side].against_unoptimised

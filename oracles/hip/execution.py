@@ -33,9 +33,17 @@ class Job(NamedTuple):
     symbol: str
     launches: Sequence[Launch]
 
+    @property
+    def identical(self) -> bool:
+        return len({code.fingerprint(self.symbol) for code in self.codes.values()}) == 1
+
 
 class Execution:
-    def __init__(self, runner: Runner, reference: HostReference, focus: Symptom | None) -> None:
+    def __init__(
+        self, runner: Runner, reference: HostReference, focus: Symptom | None, *, samples: bool
+    ) -> None:
+        """Of several paths, only one `samples` cases for the reference."""
+        self._samples = samples
         self._runner, self._reference, self._focus = runner, reference, focus
         self._variants: dict[int, Variants] = {}
 
@@ -46,8 +54,7 @@ class Execution:
         needed = []
         for job in jobs:
             sampled = self._sampled(job.case, everything)
-            classic, tested = (code.fingerprint(job.symbol) for code in job.codes.values())
-            if sampled or everything or self._runner.gpu or classic != tested:
+            if sampled or everything or self._runner.gpu or not job.identical:
                 needed.append((job, sampled))
             else:
                 job.tally.stages["identical"] = 1
@@ -68,7 +75,7 @@ class Execution:
             yield job, self._conclude(job, runs[at], opinions[at], unspecified[at])
 
     def _sampled(self, case: Case, everything: bool) -> bool:
-        if not case.generated or not case.portable:
+        if not (self._samples and case.generated and case.portable):
             return False
         if self._focus:
             return self._focus.oracle == "reference"

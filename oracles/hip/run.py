@@ -8,6 +8,7 @@ from ...corpus.launch import Launch, Outputs
 from ...devices.device import Device
 from ...devices.emulator import DEFAULT_BUDGET, Emulator
 from ...lowering.code_object import CodeObject
+from ...lowering.targets import target_of
 from ..outputs import difference
 
 PATIENCE = 20
@@ -46,7 +47,8 @@ _DROPPED = NotRun("classic faults or never ends on every input", input_dropped=T
 class Runner:
     """Runs on the GPU where there is one, and what that cannot take on the emulator."""
 
-    def __init__(self, gpu: Device | None) -> None:
+    def __init__(self, gpu: Device | None, gpu_target: str = "") -> None:
+        self._gpu_target = gpu_target
         self.gpu = gpu
         self._emulator = Emulator()
         self._patient = Emulator(budget=PATIENCE * DEFAULT_BUDGET)
@@ -55,6 +57,9 @@ class Runner:
     @property
     def name(self) -> str:
         return (self.gpu or self._emulator).name
+
+    def can_run(self, target: str) -> bool:
+        return target_of(target).emulated or target == self._gpu_target
 
     def gpu_refusal(self, target: str, launch: Launch) -> str | None:
         return self.gpu.refusal(target, launch) if self.gpu else None

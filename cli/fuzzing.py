@@ -38,6 +38,7 @@ def run(
     shape: o.Shape = "kernel",
     with_features: o.WithFeatures = None,
     without_features: o.WithoutFeatures = None,
+    paths: o.Paths = None,
     jobs: o.Jobs = None,
     shard: Annotated[str, Option(metavar="I/N", help="Take part I of N, from 1.")] = "1/1",
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Of a Dask cluster.")] = None,
@@ -84,7 +85,7 @@ def run(
 
 def check(
     context: Context,
-    paths: Annotated[
+    files: Annotated[
         list[Path],
         Argument(metavar="FILE... [-- FLAGS]", help="HIP or MLIR sources, lit tests or folders."),
     ],
@@ -94,6 +95,7 @@ def check(
     buffer_size: Annotated[
         int, Option(min=64, max=16 << 20, metavar="BYTES", help="Of each pointer argument.")
     ] = 64 << 10,
+    paths: o.Paths = None,
     jobs: o.Jobs = None,
     run_all: o.RunAll = False,
     ir_oracle: o.IrOracle = True,
@@ -118,7 +120,7 @@ def check(
 
     log = check_files(
         o.settings(context),
-        paths,
+        files,
         context.obj,
         out=out,
         jobs=o.jobs_or_cores(jobs),
@@ -130,6 +132,7 @@ def check(
 
 def sweep(
     context: Context,
+    paths: o.Paths = None,
     jobs: o.Jobs = None,
     clang: o.Clang = None,
     cir_clang: o.CirClang = None,
@@ -163,6 +166,7 @@ def generate(
     shape: o.Shape = "kernel",
     with_features: o.WithFeatures = None,
     without_features: o.WithoutFeatures = None,
+    paths: o.Paths = None,
     clang: o.Clang = None,
     cir_clang: o.CirClang = None,
     mlir: o.Mlir = None,

@@ -22,6 +22,10 @@ Mlir = Annotated[
     str | None,
     Option(metavar="DIR", envvar="LOWERDIFF_MLIR", help="The folder of your own mlir-opt."),
 ]
+Paths = Annotated[
+    list[str] | None,
+    Option("--path", metavar="NAME", help="cir (the default), gisel, opt or all. Repeatable."),
+]
 Targets = Annotated[
     list[str] | None,
     Option("--target", metavar="GFX", help="Repeatable. By default the GPU's own, or gfx1100."),

@@ -9,7 +9,6 @@ import warnings
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import msgspec
 from msgspec import structs
@@ -166,7 +165,7 @@ def configured(folder: Path, given: Mapping[str, Sequence[str]], out: Path | Non
     project = find_project(folder)
 
     def values(key: str) -> Sequence[str]:
-        return given.get(key) or project.texts(key, multiple=key == "target")
+        return given.get(key) or project.texts(key, multiple=key in ("path", "target"))
 
     def last(key: str) -> str | None:
         text = next(reversed(values(key)), None)
@@ -175,12 +174,12 @@ def configured(folder: Path, given: Mapping[str, Sequence[str]], out: Path | Non
         return str(Path(text).expanduser().absolute()) if text and is_path else text
 
     named = {key.replace("-", "_"): last(key) for key in ("clang", "cir-clang", "mlir", "device")}
-    fields: dict[str, Any] = {key: value for key, value in named.items() if value} | {
-        "targets": values("target")
+    fields = {
+        **{key: value for key, value in named.items() if value},
+        "paths": values("path"),
+        "targets": values("target"),
+        "allow_undecided": bool(given.get("allow-undecided")) or project.flag("allow-undecided"),
     }
-    fields["allow_undecided"] = bool(given.get("allow-undecided")) or project.flag(
-        "allow-undecided"
-    )
     try:
         settings = msgspec.convert(fields, Settings)
     except msgspec.ValidationError as error:

@@ -75,6 +75,8 @@ def _finding(row: Row, detailed: bool) -> dict[str, object]:
         "Case seed": "" if case.seed is None else str(case.seed),
         "File": case.origin,
         "Function": "" if case.generated else record.symptom.function,
+        "Stage": record.symptom.stage or "",
+        "Pass": record.symptom.pass_name,
         "Repro": "reduced" if record.reduced else "not reduced",
         "Compiler": record.compiler,
         "Device": record.device,

@@ -28,6 +28,8 @@ def show(summary: Summary, console: Console) -> None:
 def _finding(row: Row) -> Text:
     style = "green" if row.status == "fixed" else "bold red" if row.fails else "yellow"
     notes = [row.standing, plural(row.count, "case") if row.count else "replayed"]
+    symptom = row.entry.record.symptom
+    notes += [f"pass {symptom.pass_name}"] if symptom.pass_name else []
     if row.issue and row.issue.link:
         notes.append(row.issue.link)
     return Text.assemble(

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from ...corpus.case import Case, FamilyName
-from ...corpus.finding import Cause
+from ...corpus.finding import Cause, Finding
 from ...corpus.settings import Settings
 from ...corpus.verdict import Symptom, Verdict
 from ...programs.avoided import Calibration
@@ -67,9 +67,18 @@ class Examiner[Program](Protocol):
         """
         ...
 
+    def locate(self, finding: Finding) -> Finding:
+        """The finding with the stage at fault, and the pass where one can be named."""
+        ...
+
 
 class Family[Program](Examiner[Program], Protocol):
     def __init__(self, settings: Settings) -> None: ...
+
+    @property
+    def paths(self) -> Sequence[str]:
+        """Those that the settings choose."""
+        ...
 
     @property
     def block_size(self) -> int:

@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from msgspec import structs
-
 from ...corpus import DEFAULT_OUT
 from ...corpus.errors import LowerdiffError
 from ...corpus.finding import Finding
@@ -15,6 +13,7 @@ from ...lowering.flags import check_stored
 from ..families import family_type, load_family
 from ..reduction.script import write_script
 from ..triage.sorting import reduce_finding
+from .replay import settings_for
 
 
 class Reduction(NamedTuple):
@@ -47,10 +46,8 @@ def _reduce_from_seed(settings: Settings, finding: Finding) -> Finding | None:
     case = check_stored(finding.case)
     if not case.generated or case.seed is None:
         return None
-    settings = structs.replace(
-        settings, family=case.family, run_all=finding.symptom.oracle == "reference"
-    )
-    family = load_family(family_type(case.family).settings_for_case(settings, case))
+    generating = family_type(case.family).settings_for_case(settings_for(settings, finding), case)
+    family = load_family(generating)
     program = family.generate(case.seed, family.calibrate())
     if family.case(program).source != case.source:
         return None

@@ -9,7 +9,7 @@ from msgspec import structs
 from ... import corpus
 from ...corpus.errors import LowerdiffError
 from ...corpus.finding import Finding
-from ...corpus.folder import read_corpus, read_finding
+from ...corpus.folder import Record, read_corpus, read_finding
 from ...corpus.known import KnownIssues
 from ...corpus.settings import Settings
 from ...corpus.verdict import Kind, Milestone, Oracle, Symptom, Verdict
@@ -64,6 +64,17 @@ def overall(results: Sequence[Result]) -> Outcome:
     return "unknown" if "unknown" in decisive or nothing_told else "passes"
 
 
+def settings_for(settings: Settings, finding: Finding | Record) -> Settings:
+    """Those that ask the oracle which saw a finding, on its own path."""
+    symptom = finding.symptom
+    return structs.replace(
+        settings,
+        family=finding.case.family,
+        paths=(symptom.path,) if symptom.path else (),
+        run_all=settings.run_all or symptom.oracle == "reference",
+    )
+
+
 def replay_finding(settings: Settings, finding: Finding, source: str | None = None) -> Replayed:
     """With another `source`, as from a text reducer, only the very same symptom counts."""
     case, wanted = check_stored(finding.case), finding.symptom
@@ -77,8 +88,7 @@ def replay_finding(settings: Settings, finding: Finding, source: str | None = No
         case = structs.replace(case, expected_calls=case.expected_calls or (stated,))
     if wanted.launch and not case.launches:
         case = structs.replace(case, launches=(wanted.launch,))
-    run_all = settings.run_all or wanted.oracle == "reference"
-    family = load_family(structs.replace(settings, family=case.family, run_all=run_all))
+    family = load_family(settings_for(settings, finding))
     for _ in range(FLAKY_TRIES if wanted.flaky else 1):
         [verdict] = examine_or_err(family, [case])
         own = [each for each in verdict.symptoms if _concerns(each, wanted)]
@@ -100,11 +110,12 @@ def replay_folder(
         raise LowerdiffError(f"{folder} holds no finding")
     if source and len(entries) > 1:
         raise LowerdiffError("--source goes with one finding, and not with a corpus")
-    cases = [check_stored(entry.record.case) for entry in entries]
+    for entry in entries:
+        check_stored(entry.record.case)
     text = read_source(source) if source else None
     try:
-        for name in {case.family for case in cases}:
-            load_family(structs.replace(settings, family=name))
+        for each in {settings_for(settings, entry.record) for entry in entries}:
+            load_family(each)
     except LowerdiffError as error:
         # In a bisection, a commit whose compiler is unfit must be skipped, and not called bad.
         replays = [Replayed("unknown", str(error))] * len(entries)

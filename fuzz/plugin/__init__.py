@@ -19,6 +19,7 @@ OPTIONS = {
     "clang": ("PATH", "the clang for both paths"),
     "cir-clang": ("PATH", "another build for the CIR path"),
     "mlir": ("DIR", "the folder that holds mlir-opt"),
+    "path": ("NAME", "cir, gisel, opt or all; may be repeated"),
     "target": ("GFX", "an AMDGPU target; may be repeated"),
     "device": ("NAME", "auto, emulator or hip"),
     "known": ("FILE", "known issues, which become strict xfails"),

@@ -38,7 +38,7 @@ def outline(finding: Finding) -> Finding:
     """As much of it as it takes to spot a repeat, which is cheap to send to a worker."""
     symptom = structs.replace(finding.symptom, detail="", launch=None, outputs={})
     case = Case(family=finding.case.family, source="")
-    return structs.replace(finding, symptom=symptom, case=case, commands={}, ir={})
+    return structs.replace(finding, symptom=symptom, case=case, commands={}, ir={}, extras={})
 
 
 class Checked(NamedTuple):

@@ -17,7 +17,7 @@ from ...corpus.verdict import Symptom, Tally, Verdict, error_symptom
 from ..families import Examiner
 from ..reduction.reducer import FailingProgram, shown, shrink
 from .causes import Causes, Checked
-from .naming import cause_by_signature
+from .naming import cause_by_signature, retitled
 
 UNCONFIRMED = "an NYI or a hint did not show again outside its batch"
 UNDEFINED = "a generated program's outputs depend on something undefined"
@@ -96,7 +96,7 @@ def finding_of(
 ) -> Finding:
     """For a symptom of a case that was examined alone."""
     cause = cause or cause_by_signature(case, symptom)
-    return Finding(
+    finding = Finding(
         id=finding_id(case.family, symptom, cause),
         cause=cause,
         symptom=structs.replace(symptom, batch=""),
@@ -107,6 +107,7 @@ def finding_of(
         commands=verdict.commands,
         ir=verdict.ir,
     )
+    return retitled(family.locate(finding)) if symptom.failing and not symptom.flaky else finding
 
 
 class _Sorter:

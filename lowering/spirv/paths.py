@@ -30,6 +30,8 @@ STEPS: dict[PathName, tuple[Step, ...]] = {
     "llvm": (CONVERT, TRANSLATE),
     "update-vce": (DEDUCE, SERIALIZE),
 }
+CHOICES: tuple[PathName, ...] = ("direct", "roundtrip", "passes", "llvm")
+"""For `--path`. All need `direct`, and `update-vce` goes with `passes`."""
 
 TRIPLE = re.compile(r"requires (#spirv\.vce<(v[\d.]+), \[([^]]*)\], \[[^]]*\]>)(?=\s*\{)")
 _NESTED = re.compile(r"^module \{\n  module[^\n]*\{\n(.*)^  \}\n\}", re.MULTILINE | re.DOTALL)

@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from ...corpus.case import Case
 from ...corpus.launch import Launch
 from ...corpus.verdict import EVERY_PATH, Decision, Symptom, Verdict, decided_by, error_symptom
@@ -18,6 +20,7 @@ from ...lowering.process import Finished
 from ...lowering.spirv.binary import Function, Module
 from ...lowering.spirv.harness import ENTRY, with_entry_point
 from ...lowering.spirv.paths import STEPS, TRIPLE, Lowered, PathName, lower, pipeline
+from ...lowering.spirv.steps import SERIALIZE
 from ...lowering.spirv.toolchain import Mlir
 from ...lowering.spirv.types import scalar_of
 from ...lowering.spirv.validator import VULKAN, validate
@@ -35,6 +38,7 @@ class Rig(NamedTuple):
     validator: str
     device: Vulkan
     buffer_size: int
+    paths: Sequence[PathName]
 
 
 @dataclass
@@ -52,14 +56,20 @@ class _Member:
 
     def note(self, path: PathName, symptom: Symptom | None) -> None:
         if symptom:
-            self.symptoms.setdefault(path, symptom)
+            stopped = path in self.paths and self.paths[path].stopped
+            step = (
+                stopped[0]
+                if stopped
+                else next(x for x in STEPS[path] if path == "direct" or x != SERIALIZE)
+            )
+            self.symptoms.setdefault(path, replace(symptom, path=symptom.side, stage=step.stage))
 
     def err(self, reason: str) -> None:
         self.verdict.symptoms.append(error_symptom(reason, names_cause=self.case.generated))
 
 
 def examine(rig: Rig, cases: Sequence[Case], focus: Symptom | None) -> list[Verdict]:
-    wanted = [_paths_for(case, focus) for case in cases]
+    wanted = [_paths_for(case, rig.paths, focus) for case in cases]
     lowered = lower(rig.mlir, rig.validator, [case.source for case in cases], wanted)
     members = [_Member(*pair) for pair in zip(cases, lowered, strict=True)]
     for member in members:
@@ -81,14 +91,15 @@ def _needs_a_run(symptom: Symptom) -> bool:
     return symptom.oracle == "run" or symptom.signature.startswith(oracle.FOUND_LATE)
 
 
-def _paths_for(case: Case, focus: Symptom | None) -> list[PathName]:
+def _paths_for(case: Case, chosen: Sequence[PathName], focus: Symptom | None) -> list[PathName]:
     if oracle.EXPECTS_ERROR.search(case.source):
         return ["direct"]
     if focus and case.generated:
         path = oracle.path_of(focus)
         stands_alone = path in ("passes", "llvm") and not _needs_a_run(focus)
         return [path] if stands_alone else ["direct", path]
-    return [path for path in STEPS if path != "update-vce" or TRIPLE.search(case.source)]
+    deduces = "passes" in chosen and TRIPLE.search(case.source)
+    return ["direct", *chosen, *(["update-vce"] if deduces else [])]
 
 
 def _judge_compiles(member: _Member) -> None:

@@ -1,5 +1,6 @@
 """The HIP family, as the jobs see it."""
 
+import os
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
@@ -10,15 +11,18 @@ from msgspec import structs
 
 from ....corpus.case import Case
 from ....corpus.errors import LowerdiffError
+from ....corpus.finding import Finding
 from ....corpus.settings import DEFAULT_TARGET, Settings
 from ....corpus.verdict import Symptom, Verdict
 from ....devices.hip import open_gpu
 from ....devices.host import HostReference
 from ....lowering.clang import find_clang, open_clang
+from ....lowering.hip import PATHS
 from ....lowering.targets import check_target
 from ....oracles.hip.examination import Examination, Rig
 from ....oracles.hip.plain_ir import examine_plain_ir
 from ....oracles.hip.run import Runner
+from ....oracles.hip.stages import locate
 from ....programs.avoided import Calibration
 from ....programs.shrinker import Shrinker
 from .. import Blame, SweepPart
@@ -48,13 +52,18 @@ class HipFamily:
         self._default_target = gpu.target if gpu else DEFAULT_TARGET
         targets = settings.targets or (self._default_target,)
         self._maker = cache(lambda avoided: CaseMaker(settings, targets, avoided))
-        if settings.clang and settings.cir_clang:
-            classic = open_clang(settings.clang, needs_cir=False)
+        self.paths = settings.chosen_paths(list(PATHS), list(PATHS)[:1])
+        named = settings.clang or os.environ.get("LOWERDIFF_CLANG")
+        if named and (settings.cir_clang or "cir" not in self.paths):
+            classic = open_clang(named, needs_cir=False)
         else:
             classic = find_clang(settings.clang, install=settings.install)
         cir = open_clang(settings.cir_clang) if settings.cir_clang else classic
         self.rig = Rig(
-            settings, {"classic": classic, "cir": cir}, Runner(gpu), HostReference(classic)
+            settings,
+            {"classic": classic, "cir": cir},
+            Runner(gpu, gpu.target if gpu else ""),
+            HostReference(classic),
         )
 
     @property
@@ -110,6 +119,13 @@ class HipFamily:
         if cases[0].swept == "ir":
             return examine_plain_ir(self.rig.clangs["cir"], cases)
         return Examination(self.rig, cases, focus).verdicts()
+
+    def locate(self, finding: Finding) -> Finding:
+        if finding.case.swept == "ir":
+            return structs.replace(
+                finding, symptom=structs.replace(finding.symptom, stage="codegen")
+            )
+        return locate(self.rig, finding)
 
     @staticmethod
     def settings_for_case(settings: Settings, case: Case) -> Settings:

@@ -13,17 +13,16 @@ from msgspec import structs
 from ....corpus.case import Case
 from ....corpus.verdict import Milestone, Symptom, Verdict
 from ....lowering.catalog import BUILTINS, Builtin
+from ....lowering.targets import SWEPT
 from ....programs.cxx.sweep import calls, intrinsics
 from ....programs.cxx.sweep.calls import Call, Kernel
 from ...triage.causes import Causes, Checked
 from ...triage.sorting import triage_verdicts
 from .. import Family, SweepPart
 
-TARGETS = ("gfx900", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1200")
-
 
 def parts(targets: Sequence[str]) -> list[SweepPart]:
-    targets, operations = targets or TARGETS, dict[str, list[Builtin]]()
+    targets, operations = targets or SWEPT, dict[str, list[Builtin]]()
     for builtin in BUILTINS:
         operations.setdefault(builtin.operation, []).append(builtin)
     found: list[SweepPart] = [
@@ -85,6 +84,7 @@ class _Kernels:
 
     def __init__(self, family: Family[Any]) -> None:
         self._family, self.compiler, self.device = family, family.compiler, family.device
+        self.locate = family.locate
 
     def case(self, program: Kernel) -> Case:
         return calls.to_case(program)

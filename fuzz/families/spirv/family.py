@@ -8,9 +8,11 @@ from msgspec.structs import replace
 from ....corpus.case import Case
 from ....corpus.errors import LowerdiffError
 from ....corpus.files import storable
+from ....corpus.finding import Finding
 from ....corpus.settings import Settings
 from ....corpus.verdict import Symptom, Verdict
 from ....devices.vulkan import Vulkan
+from ....lowering.spirv.paths import CHOICES
 from ....lowering.spirv.toolchain import find_mlir, find_validator
 from ....oracles.spirv.examination import Rig, examine
 from ....programs.avoided import Calibration
@@ -29,12 +31,14 @@ class SpirvFamily:
     def __init__(self, settings: Settings) -> None:
         FEATURES.check([*settings.with_features, *settings.without_features])
         self._settings = settings
+        self.paths = settings.chosen_paths(CHOICES, CHOICES)
         device = Vulkan(install=settings.install)
         self.rig = Rig(
             find_mlir(settings.mlir, install=settings.install),
             find_validator(install=settings.install),
             device,
             settings.buffer_size,
+            self.paths,
         )
 
     @property
@@ -70,6 +74,10 @@ class SpirvFamily:
 
     def examine(self, cases: Sequence[Case], focus: Symptom | None = None) -> list[Verdict]:
         return examine(self.rig, cases, focus)
+
+    def locate(self, finding: Finding) -> Finding:
+        """A path's steps are so few that its symptom has the stage already."""
+        return finding
 
     @staticmethod
     def settings_for_case(settings: Settings, case: Case) -> Settings:

@@ -66,7 +66,11 @@ class Campaign:
         self._coordinator = Coordinator(settings, avoided, base, self.log, reduce=plan.reduce)
         for entry in entries.values():
             record = entry.record
-            if record.case.family == settings.family and record.symptom.kind != "error":
+            tested = record.case.family == settings.family and record.symptom.path in (
+                "",
+                *family.paths,
+            )
+            if tested and record.symptom.kind != "error":
                 self._coordinator.inherit(entry.load())
 
     def run(self, stop: threading.Event, report: Callable[[Run, float], None]) -> None:

@@ -5,9 +5,10 @@ from msgspec import structs
 
 from lowerdiff.corpus.settings import Settings
 from lowerdiff.fuzz.families import load_family
-from lowerdiff.fuzz.families.hip.sweep import TARGETS, parts, sweep_builtins, sweep_intrinsics
+from lowerdiff.fuzz.families.hip.sweep import parts, sweep_builtins, sweep_intrinsics
 from lowerdiff.fuzz.jobs.replay import replay_finding
 from lowerdiff.lowering.catalog import BUILTINS
+from lowerdiff.lowering.targets import SWEPT
 from lowerdiff.programs.cxx.sweep import intrinsics
 from lowerdiff.programs.cxx.sweep.calls import covering_calls, legal_calls
 from support import faults
@@ -34,7 +35,7 @@ def test_the_parts_cover_each_builtin_on_each_target():
         if part.func is sweep_builtins
         for builtin in part.args[0]
     ]
-    assert len(swept) == len(set(swept)) == 112 * len(TARGETS)
+    assert len(swept) == len(set(swept)) == 112 * len(SWEPT)
     assert all(part.args[-1] == "gfx900" for part in parts(["gfx900"]))
 
 

@@ -32,6 +32,9 @@ class Words:
         symptoms = [self.symptom_of(set(case.source.split())) for case in cases]
         return [Verdict([symptom] if symptom else []) for symptom in symptoms]
 
+    def locate(self, finding):
+        return finding
+
     def passes(self, symptom):
         return [lambda words, symptom: words]
 

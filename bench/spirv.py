@@ -45,12 +45,12 @@ def _script_seconds(count: int, folder: Path) -> float:
     before = cpu_seconds()
     for case in cases:
         _one_program(family, case, folder)
-    family.rig.device.close()
+    family.testbed.device.close()
     return cpu_seconds() - before
 
 
 def _one_program(family: SpirvFamily, case: Case, folder: Path) -> None:
-    tools = f"{family.rig.mlir.folder}:{Path(family.rig.validator).parent}:/usr/bin:/bin"
+    tools = f"{family.testbed.mlir.folder}:{Path(family.testbed.validator).parent}:/usr/bin:/bin"
 
     def shell(*commands: str) -> bool:
         return not subprocess.run(
@@ -68,7 +68,7 @@ def _one_program(family: SpirvFamily, case: Case, folder: Path) -> None:
             function = module.function(launch.kernel)
             assert function
             shader = with_entry_point(module, function, launch.lanes)
-            family.rig.device.run(shader, replace(launch, kernel=ENTRY))
+            family.testbed.device.run(shader, replace(launch, kernel=ENTRY))
         elif path == "direct":
             return
     (folder / "target.mlir").write_text(with_target(case.source))

@@ -74,11 +74,11 @@ def _blame(
             blamed[member] = Finished(_ORDINARY_END, "", "\n".join([line, *closing]), False)
     if call.status == _ORDINARY_END and blamed:
         return Failed(call, blamed)
-    # The member that a crash names last is only a suspect, until it has failed alone.
+    # The member that a crash names last is only blamed once it has failed alone.
     named = (member_of(line) for line in reversed(lines))
-    suspect = next((member for member in named if member in members), None)
-    if suspect is not None:
-        blamed.pop(suspect, None)
-        if isinstance(alone := step([suspect]), Finished):
-            blamed[suspect] = alone
+    last = next((member for member in named if member in members), None)
+    if last is not None:
+        blamed.pop(last, None)
+        if isinstance(alone := step([last]), Finished):
+            blamed[last] = alone
     return Failed(call, blamed)

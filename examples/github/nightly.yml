@@ -92,7 +92,7 @@ jobs:
           tar -xzf corpus.tar.gz
           # Without the earlier runs' records, the report and its exit status are tonight's alone.
           rm -rf lowerdiff-out/runs
-          .venv/bin/lowerdiff run --time 5h --seed "$GITHUB_RUN_NUMBER" \
+          .venv/bin/lowerdiff run --path all --time 5h --seed "$GITHUB_RUN_NUMBER" \
             --shard ${{ matrix.shard }}/${{ strategy.job-total }} --exit-zero
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v4

@@ -40,7 +40,9 @@ jobs:
           LOWERDIFF: ${{ vars.LOWERDIFF }}
         run: python3 -m venv .venv && .venv/bin/pip install "$LOWERDIFF"
       - name: Fuzz
-        run: .venv/bin/lowerdiff run --time 15m --clang build/bin/clang --base-clang base/bin/clang
+        run: |
+          .venv/bin/lowerdiff run --path all --time 15m \
+            --clang build/bin/clang --base-clang base/bin/clang
       - if: ${{ !cancelled() }}
         run: cat lowerdiff-out/report.md >> "$GITHUB_STEP_SUMMARY"
       - if: ${{ !cancelled() }}

@@ -44,7 +44,7 @@ _RUN_ORACLES = ("run", "reference")
 
 
 @dataclass(frozen=True)
-class Rig:
+class Testbed:
     """What cases are examined with."""
 
     settings: Settings
@@ -54,8 +54,8 @@ class Rig:
 
 
 class Examination:
-    def __init__(self, rig: Rig, cases: Sequence[Case], focus: Symptom | None) -> None:
-        self._rig, self._cases, self._focus = rig, cases, focus
+    def __init__(self, testbed: Testbed, cases: Sequence[Case], focus: Symptom | None) -> None:
+        self._testbed, self._cases, self._focus = testbed, cases, focus
         self._first = cases[0]
         self._bundled = len(cases) > 1
         self._verdicts = [Verdict() for _ in cases]
@@ -82,9 +82,9 @@ class Examination:
 
     def _chosen_paths(self) -> list[str]:
         """Where nothing can run, `all` leaves out the paths that only a run can decide."""
-        settings, case = self._rig.settings, self._first
+        settings, case = self._testbed.settings, self._first
         chosen = settings.chosen_paths(list(PATHS), list(PATHS)[:1])
-        runs = case.depth == "run" and self._rig.runner.can_run(case.target)
+        runs = case.depth == "run" and self._testbed.runner.can_run(case.target)
         if runs or settings.allow_undecided or "all" not in settings.paths:
             return chosen
         kept = [name for name in chosen if PATHS[name].front_end]
@@ -163,7 +163,7 @@ class Examination:
 
     def _pair(self, flags: tuple[str, ...] | None = None) -> tuple[HipPath, HipPath]:
         flags = self._first.flags if flags is None else flags
-        return pair(self._path, self._rig.clangs, self._first.target, flags)
+        return pair(self._path, self._testbed.clangs, self._first.target, flags)
 
     def _build(
         self,
@@ -233,7 +233,7 @@ class Examination:
             for symptom in missing_bodies(*map(Module, irs.values())):
                 if (member := self._owner(symptom.function)) in fit:
                     self._add(member or 0, symptom)
-            if self._rig.settings.ir_oracle:
+            if self._testbed.settings.ir_oracle:
                 self._compare_ir(group, irs)
                 kernels = {self._entry(at): (self._cases[at], self._verdicts[at]) for at in group}
                 hold_to_catalog(kernels, irs, self._path)
@@ -313,12 +313,17 @@ class Examination:
     def _run(self, jobs: Sequence[Job]) -> None:
         if not self._first.generated and not self._first.launches:
             kernels = [job.codes[CLASSIC].kernels[job.symbol] for job in jobs]
-            made = launches_for(self._pair()[0], self._first.source, kernels, self._rig.settings)
+            made = launches_for(
+                self._pair()[0], self._first.source, kernels, self._testbed.settings
+            )
             jobs = [job._replace(launches=made.get(job.symbol, [])) for job in jobs]
         execution = Execution(
-            self._rig.runner, self._rig.reference, self._focus, samples=self._path == self._paths[0]
+            self._testbed.runner,
+            self._testbed.reference,
+            self._focus,
+            samples=self._path == self._paths[0],
         )
-        for job, result in execution.run(jobs, everything=self._rig.settings.run_all):
+        for job, result in execution.run(jobs, everything=self._testbed.settings.run_all):
             if isinstance(result, Symptom):
                 self._add(job.member, result)
             elif result and result.input_dropped and self._first.generated:

@@ -22,7 +22,7 @@ from ...lowering.process import Finished
 from .. import ir
 from ..diagnostics import classify
 from ..outputs import differing_regions
-from .examination import Rig
+from .examination import Testbed
 from .run import Ran
 
 _OPTIMISER_FILES = ("input.ll", "output.ll")
@@ -32,11 +32,11 @@ _RUNNING = re.compile(r"""Running pass ["'](.*?)["'] on (?:function|module|loop)
 _CIR_PASS = re.compile(r"IR Dump Before \S+: ([\w-]+)")
 
 
-def locate(rig: Rig, finding: Finding) -> Finding:
+def locate(testbed: Testbed, finding: Finding) -> Finding:
     """The finding with its stage and pass, its own pair's commands, and a crash's named frames."""
     case, symptom = finding.case, finding.symptom
     flags = exact(case.flags) if symptom.outputs else case.flags
-    paths = pair(symptom.path, rig.clangs, case.target, flags)
+    paths = pair(symptom.path, testbed.clangs, case.target, flags)
     wrong = paths[symptom.side == symptom.path]
     text = finding.ir.get(wrong.side) if flags == case.flags else wrong.front_end(case.source)
     stage, name, detail = symptom.stage, "", symptom.detail
@@ -48,7 +48,7 @@ def locate(rig: Rig, finding: Finding) -> Finding:
         )
         detail = classify(again).detail if isinstance(again, Finished) else detail
     if isinstance(text, str) and symptom.outputs:
-        stage, name = _WrongResult(rig, finding, paths, text).locate()
+        stage, name = _WrongResult(testbed, finding, paths, text).locate()
     elif isinstance(text, str) and symptom.oracle == "compile":
         stage = _failing_stage(wrong, text)
         name = "".join(next(reversed(_RUNNING.findall(f"{detail}\n{symptom.signature}")), ""))
@@ -100,8 +100,10 @@ def _cir(path: HipPath, source: str) -> dict[str, str]:
 
 
 class _WrongResult:
-    def __init__(self, rig: Rig, finding: Finding, paths: Sequence[HipPath], text: str) -> None:
-        self._rig, self._finding, self._text = rig, finding, text
+    def __init__(
+        self, testbed: Testbed, finding: Finding, paths: Sequence[HipPath], text: str
+    ) -> None:
+        self._testbed, self._finding, self._text = testbed, finding, text
         symptom = finding.symptom
         self._wrong = paths[symptom.side == symptom.path]
         right = "reference" if symptom.side == "both" else paths[symptom.side != symptom.path].side
@@ -160,7 +162,7 @@ class _WrongResult:
         if not launch or not isinstance(image, bytes):
             return None
         code = CodeObject(image, path.target, path.clang.tool("llvm-objdump"))
-        runner = self._rig.runner
+        runner = self._testbed.runner
         on_gpu = runner.gpu is not None and not runner.gpu_refusal(path.target, launch)
         outputs = runner.run_beside(Ran(launch, {}, on_gpu), code)
         if outputs.status == "unsupported":

@@ -58,7 +58,7 @@ def find_unspecified(
     if classic.status != "ok" or tested.status != "ok":
         return Unspecified(classic)
     # Two binaries can have other texts at one address.
-    suspects = [
+    candidates = [
         (buffer, offset, text, other)
         for buffer, data in enumerate(classic.buffers)
         for offset in _pointers(data, IMAGE)
@@ -66,7 +66,7 @@ def find_unspecified(
         and (other := _text(codes[ran.tested], tested.buffers[buffer], offset, variables=True))
         != text
     ]
-    if not suspects and not ran.differs:
+    if not candidates and not ran.differs:
         return Unspecified(classic)
 
     def run(binaries: Sequence[CodeObject]) -> dict[CodeObject, Outputs]:
@@ -75,7 +75,7 @@ def find_unspecified(
 
     padding = _changing_bits(classic, list(run(variants.filled).values()))
     padded = Unspecified(classic, padding)
-    if not suspects and not padded.settle(ran).differs:
+    if not candidates and not padded.settle(ran).differs:
         return padded
     moved = run(variants.moved)
     addresses = _changing_bits(classic, list(moved.values()))
@@ -84,7 +84,7 @@ def find_unspecified(
         bits | whole_words((other & ~bits) != 0) * np.uint8(0xFF)
         for bits, other in zip(padding, addresses, strict=True)
     ]
-    for buffer, offset, text, other in suspects:
+    for buffer, offset, text, other in candidates:
         # What lies behind a pointer past the end of an object changes as the objects move.
         texts = [_text(code, each.buffers[buffer], offset, False) for code, each in moved.items()]
         if set(texts) == {text} and masks[buffer][offset]:

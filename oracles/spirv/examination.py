@@ -33,7 +33,7 @@ from .user_inputs import fits, launches_for
 _BINARY_PATHS: tuple[PathName, ...] = ("direct", "roundtrip", "passes")
 
 
-class Rig(NamedTuple):
+class Testbed(NamedTuple):
     mlir: Mlir
     validator: str
     device: Vulkan
@@ -68,18 +68,18 @@ class _Member:
         self.verdict.symptoms.append(error_symptom(reason, names_cause=self.case.generated))
 
 
-def examine(rig: Rig, cases: Sequence[Case], focus: Symptom | None) -> list[Verdict]:
-    wanted = [_paths_for(case, rig.paths, focus) for case in cases]
-    lowered = lower(rig.mlir, rig.validator, [case.source for case in cases], wanted)
+def examine(testbed: Testbed, cases: Sequence[Case], focus: Symptom | None) -> list[Verdict]:
+    wanted = [_paths_for(case, testbed.paths, focus) for case in cases]
+    lowered = lower(testbed.mlir, testbed.validator, [case.source for case in cases], wanted)
     members = [_Member(*pair) for pair in zip(cases, lowered, strict=True)]
     for member in members:
         _judge_compiles(member)
     if focus is None or _needs_a_run(focus):
         runnable = [member for member in members if member.modules and member.case.depth == "run"]
-        _make_shaders(rig, runnable)
+        _make_shaders(testbed, runnable)
         for member in runnable:
-            _run_binaries(rig, member, focus)
-        _run_native_code(rig, runnable)
+            _run_binaries(testbed, member, focus)
+        _run_native_code(testbed, runnable)
     verdicts = [_verdict(member, alone=len(cases) == 1) for member in members]
     for member in [] if focus else members:
         for decisions in _decisions(member):
@@ -151,11 +151,11 @@ def _judge_compiles(member: _Member) -> None:
         tally.reach("functions", len(member.modules["direct"].functions))
 
 
-def _make_shaders(rig: Rig, members: Sequence[_Member]) -> None:
+def _make_shaders(testbed: Testbed, members: Sequence[_Member]) -> None:
     """Wrap each function that is to run, and drop the launches that Vulkan would not allow."""
     for member in members:
         direct, tally = member.modules["direct"], member.verdict.tally
-        for launch in member.case.launches or launches_for(direct, rig.buffer_size, tally):
+        for launch in member.case.launches or launches_for(direct, testbed.buffer_size, tally):
             if not fits(direct, launch):
                 tally.skip_run("the stored inputs do not fit the module")
                 continue
@@ -166,7 +166,9 @@ def _make_shaders(rig: Rig, members: Sequence[_Member]) -> None:
             member.shaders.append((launch, made))
     everything = [x for member in members for _, made in member.shaders for x in made.values()]
     distinct = dict(enumerate(dict.fromkeys(everything)))
-    refused = {distinct[at]: why for at, why in validate(rig.validator, distinct, VULKAN).items()}
+    refused = {
+        distinct[at]: why for at, why in validate(testbed.validator, distinct, VULKAN).items()
+    }
     for member in members:
         for _, made in member.shaders:
             for path in list(made):
@@ -192,14 +194,14 @@ def _signature(function: Function) -> list[object]:
     return [function.result, *(type_ for _, type_ in function.parameters)]
 
 
-def _run_binaries(rig: Rig, member: _Member, focus: Symptom | None) -> None:
+def _run_binaries(testbed: Testbed, member: _Member, focus: Symptom | None) -> None:
     case, entry_points = member.case, member.modules["direct"].entry_points
     expectations = dict(zip(case.launches, case.expected, strict=False))
     for launch, shaders in member.shaders:
         if "direct" not in shaders:
             continue
         entry = launch.kernel if launch.kernel in entry_points else ENTRY
-        trial = Trial(rig.device, launch, entry, shaders, expectations.get(launch))
+        trial = Trial(testbed.device, launch, entry, shaders, expectations.get(launch))
         if not case.generated and trial.meaning.status in ("fault", "endless"):
             member.verdict.tally.leave_unchecked(f"inputs were dropped: {trial.meaning.reason}")
             continue
@@ -209,7 +211,7 @@ def _run_binaries(rig: Rig, member: _Member, focus: Symptom | None) -> None:
                 member.note(path, trial.judge_binary(path))
 
 
-def _run_native_code(rig: Rig, members: Sequence[_Member]) -> None:
+def _run_native_code(testbed: Testbed, members: Sequence[_Member]) -> None:
     jobs, trials = {}, {}
     for at, member in enumerate(members):
         if "llvm" not in member.paths or member.symptoms.keys() & {"direct", "llvm"}:
@@ -233,7 +235,7 @@ def _run_native_code(rig: Rig, members: Sequence[_Member]) -> None:
             calls.append(Call(trial.launch, scalar_of(function.result), parameters))
         if calls and "llvm" not in member.symptoms:
             jobs[at] = Job(ir, calls)
-    for at, result in run_natively(rig.mlir, jobs).items():
+    for at, result in run_natively(testbed.mlir, jobs).items():
         if isinstance(result, Finished):
             members[at].note("llvm", oracle.judge_back_end(result))
             continue

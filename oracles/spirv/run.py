@@ -1,6 +1,6 @@
 """The run oracle: one launch of one module, on each path that compiled it.
 
-Vulkan's driver and LLVM have faults of their own, so no single witness convicts a path. A binary
+Vulkan's driver and LLVM have faults of their own, so no single opinion convicts a path. A binary
 is wrong if the driver and the interpreter both find it to differ from the reference. Native code is
 wrong if it differs from a reference that the driver agrees with. The *reference* is the tree's
 expected outputs where there are some, and else the `direct` binary.

@@ -88,11 +88,11 @@ def _candidates(finding: Finding, views: Callable[[View], list[str]]) -> Iterato
             yield Check("LLVM", [function_label(function), *lines])
         surplus.update(each.operation for each in right.instructions)
         surplus.subtract(each.operation for each in wrong.instructions)
-    suspects = {operation for operation, count in surplus.items() if count}
+    candidates = {operation for operation, count in surplus.items() if count}
     for function, right, wrong in pairs("OPT"):
         yield from within("OPT", function, ir_checks.mark_checks(right, wrong, blamed))
         yield from within("OPT", function, ir_checks.alignment_checks(misaligned))
-        yield from within("OPT", function, ir_checks.value_checks(right, wrong, suspects))
+        yield from within("OPT", function, ir_checks.value_checks(right, wrong, candidates))
 
 
 def _meets(file_check: str, check: Check, text: str) -> bool:

@@ -74,14 +74,14 @@ def attribute_checks(right: Function, wrong: Function, blamed: str) -> Iterator[
                 yield [("-SAME", "#[[GROUP:[0-9]+]]"), (suffix, group)]
 
 
-def value_checks(right: Function, wrong: Function, suspects: set[str]) -> Iterator[Lines]:
-    """For optimised IR. `suspects` are operations of which the front ends made unlike numbers."""
+def value_checks(right: Function, wrong: Function, candidates: set[str]) -> Iterator[Lines]:
+    """For optimised IR. `candidates` are operations of which the front ends made unlike numbers."""
     wanted, found = (Counter(each.shape for each in side.instructions) for side in (right, wrong))
     firsts = {each.shape: each for each in reversed(right.instructions) if _telling(each)}
     twins = {each.shape: each for each in reversed(wrong.instructions)}
     ranked: list[tuple[tuple[int, ...], Lines]] = []
     for shape, instruction in reversed(firsts.items()):
-        doubt = (_doubt(instruction), instruction.operation not in suspects)
+        doubt = (_doubt(instruction), instruction.operation not in candidates)
         if wanted[shape] > found[shape]:
             lines = [(_count(found[shape] + 1), instruction.pattern())]
             ranked.append(((doubt[0] + 2 * bool(found[shape]), doubt[1], 0), lines))
@@ -92,7 +92,7 @@ def value_checks(right: Function, wrong: Function, suspects: set[str]) -> Iterat
             ranked.append(((3 if fragile and plain else 1, plain, len(trail)), trail))
     for shape, instruction in reversed(twins.items()):
         if shape not in wanted and _telling(instruction):
-            doubt = (_doubt(instruction) + 1, instruction.operation not in suspects)
+            doubt = (_doubt(instruction) + 1, instruction.operation not in candidates)
             ranked.append(((*doubt, TRAIL_LIMIT), [("-NOT", instruction.pattern())]))
     return (lines for _, lines in sorted(ranked, key=lambda pair: pair[0]))
 

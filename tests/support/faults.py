@@ -70,3 +70,29 @@ CHANGE_DMASK = Fault(
     r"/call .*@llvm.amdgcn.image./{s/\(i32 15,/(i32 14,/;s/\(i32 1,/(i32 2,/}",
 )
 FADD_TO_FSUB = Fault("fadd-to-fsub", r"s/ = fadd / = fsub /")
+
+
+_BACK_END_WRAPPER = """#!/bin/sh
+for argument; do case $argument in *.ll) [ -f "$argument" ] && input=$argument ;; esac; done
+case " $* " in *" -x ir "*) ;; *) exec {clang} "$@" ;; esac
+case " $* " in
+  {spared}) ;;
+  {struck}) sed -E -i {script} "$input" ;;
+esac
+exec {clang} "$@"
+"""
+_BACK_END_CALLS = {
+    "optimiser": ('*" -O0 "* | *" -disable-llvm-passes "*', "*"),
+    "SelectionDAG": ('*" -global-isel "* | *" -emit-llvm "*', "*"),
+    "GlobalISel": ('*" -emit-llvm "*', '*" -global-isel "*'),
+}
+
+
+def faulty_back_end(folder, clang, part, fault) -> Path:
+    """The real clang, which edits the IR that one part of its back end is about to get."""
+    spared, struck = _BACK_END_CALLS[part]
+    wrapper = Path(folder) / f"clang-{fault.name}-in-{part}"
+    quoted = {"clang": shlex.quote(clang.path), "script": shlex.quote(fault.script)}
+    wrapper.write_text(_BACK_END_WRAPPER.format(spared=spared, struck=struck, **quoted))
+    wrapper.chmod(0o755)
+    return wrapper

@@ -17,7 +17,7 @@ def family_with(family):
 
     def build(**settings):
         other = type(family)(Settings(family="spirv", **settings))
-        other.rig = other.rig._replace(device=family.rig.device)
+        other.testbed = other.testbed._replace(device=family.testbed.device)
         return other
 
     return build

@@ -19,7 +19,7 @@ from ....devices.host import HostReference
 from ....lowering.clang import find_clang, open_clang
 from ....lowering.hip import PATHS
 from ....lowering.targets import check_target
-from ....oracles.hip.examination import Examination, Rig
+from ....oracles.hip.examination import Examination, Testbed
 from ....oracles.hip.plain_ir import examine_plain_ir
 from ....oracles.hip.run import Runner
 from ....oracles.hip.stages import locate
@@ -59,7 +59,7 @@ class HipFamily:
         else:
             classic = find_clang(settings.clang, install=settings.install)
         cir = open_clang(settings.cir_clang) if settings.cir_clang else classic
-        self.rig = Rig(
+        self.testbed = Testbed(
             settings,
             {"classic": classic, "cir": cir},
             Runner(gpu, gpu.target if gpu else ""),
@@ -68,12 +68,12 @@ class HipFamily:
 
     @property
     def compiler(self) -> str:
-        classic, cir = (clang.version for clang in self.rig.clangs.values())
+        classic, cir = (clang.version for clang in self.testbed.clangs.values())
         return cir if cir == classic else f"{cir}, against {classic}"
 
     @property
     def device(self) -> str:
-        return self.rig.runner.name
+        return self.testbed.runner.name
 
     @property
     def block_size(self) -> int:
@@ -101,7 +101,7 @@ class HipFamily:
         return to_case(program)
 
     def read(self, source: str, path: Path | None, flags: Sequence[str]) -> list[Case]:
-        clang = self.rig.clangs["classic"]
+        clang = self.testbed.clangs["classic"]
         return read_cases(clang, source, path, flags, self._settings.targets, self._default_target)
 
     def examine(self, cases: Sequence[Case], focus: Symptom | None = None) -> list[Verdict]:
@@ -117,15 +117,15 @@ class HipFamily:
 
     def _examine_batch(self, cases: Sequence[Case], focus: Symptom | None) -> list[Verdict]:
         if cases[0].swept == "ir":
-            return examine_plain_ir(self.rig.clangs["cir"], cases)
-        return Examination(self.rig, cases, focus).verdicts()
+            return examine_plain_ir(self.testbed.clangs["cir"], cases)
+        return Examination(self.testbed, cases, focus).verdicts()
 
     def locate(self, finding: Finding) -> Finding:
         if finding.case.swept == "ir":
             return structs.replace(
                 finding, symptom=structs.replace(finding.symptom, stage="codegen")
             )
-        return locate(self.rig, finding)
+        return locate(self.testbed, finding)
 
     @staticmethod
     def settings_for_case(settings: Settings, case: Case) -> Settings:

@@ -14,7 +14,7 @@ from ....corpus.verdict import Symptom, Verdict
 from ....devices.vulkan import Vulkan
 from ....lowering.spirv.paths import CHOICES
 from ....lowering.spirv.toolchain import find_mlir, find_validator
-from ....oracles.spirv.examination import Rig, examine
+from ....oracles.spirv.examination import Testbed, examine
 from ....programs.avoided import Calibration
 from ....programs.choices import SeededChoices
 from ....programs.spirv.cases import read_cases, to_case
@@ -33,7 +33,7 @@ class SpirvFamily:
         self._settings = settings
         self.paths = settings.chosen_paths(CHOICES, CHOICES)
         device = Vulkan(install=settings.install)
-        self.rig = Rig(
+        self.testbed = Testbed(
             find_mlir(settings.mlir, install=settings.install),
             find_validator(install=settings.install),
             device,
@@ -43,11 +43,11 @@ class SpirvFamily:
 
     @property
     def compiler(self) -> str:
-        return self.rig.mlir.version
+        return self.testbed.mlir.version
 
     @property
     def device(self) -> str:
-        return self.rig.device.name
+        return self.testbed.device.name
 
     @property
     def shrinker(self) -> SpirvShrinker:
@@ -73,7 +73,7 @@ class SpirvFamily:
         return read_cases(source, storable(path or ""))
 
     def examine(self, cases: Sequence[Case], focus: Symptom | None = None) -> list[Verdict]:
-        return examine(self.rig, cases, focus)
+        return examine(self.testbed, cases, focus)
 
     def locate(self, finding: Finding) -> Finding:
         """A path's steps are so few that its symptom has the stage already."""

@@ -49,7 +49,9 @@ def test_plain_programs_agree_on_every_path(family_with):
 def test_the_tree_and_its_binary_mean_the_same(family):
     cases = [case for case in generated(family, 100) if case.expected]
     sources = [case.source for case in cases]
-    lowered = lower(family.rig.mlir, family.rig.validator, sources, [["direct"]] * len(cases))
+    lowered = lower(
+        family.testbed.mlir, family.testbed.validator, sources, [["direct"]] * len(cases)
+    )
     compared = 0
     for case, paths in zip(cases, lowered, strict=True):
         if paths["direct"].binary:
@@ -83,14 +85,14 @@ def test_a_wrong_sample_is_caught(family_with, tmp_path):
 
 def test_a_driver_that_is_wrong_is_no_finding(family_with):
     family = family_with(without_features=PLAIN)
-    sound = family.rig.device
+    sound = family.testbed.device
 
     class WrongDriver:
         def run(self, binary, launch):
             inputs, results = sound.run(binary, launch).buffers
             return Outputs("ok", buffers=(inputs, bytes([results[0] ^ 1]) + results[1:]))
 
-    family.rig = family.rig._replace(device=WrongDriver())
+    family.testbed = family.testbed._replace(device=WrongDriver())
     [verdict] = family.examine(generated(family, 1))
     assert (verdict.symptoms, verdict.tally.unchecked) == ([], {DRIVER_DEVIATES: 1})
 

@@ -25,7 +25,7 @@ def test_a_case_is_a_function_of_its_seed(family, sample):
 
 def test_mlirs_verifier_takes_every_module_that_is_meant_to_be_valid(family, sample):
     valid = {case.seed: case.source.encode() for case in sample if case.depth == "run"}
-    results = take(family.rig.mlir, VERIFY, valid)
+    results = take(family.testbed.mlir, VERIFY, valid)
     assert {seed: x.stderr for seed, x in results.items() if not isinstance(x, bytes)} == {}
 
 

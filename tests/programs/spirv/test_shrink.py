@@ -29,7 +29,7 @@ def first_finding(family):
 
 
 def lit_passes(folder, mlir, family):
-    tools = [str(Path(family.rig.validator).parent), str(Path(sys.executable).parent)]
+    tools = [str(Path(family.testbed.validator).parent), str(Path(sys.executable).parent)]
     environment = {"MLIR": str(mlir), "PATH": os.pathsep.join([*tools, os.environ["PATH"]])}
     done = subprocess.run(
         [Path(sys.executable).with_name("lit"), "-v", folder],
@@ -55,7 +55,7 @@ def test_a_wrong_result_is_reduced_named_and_exported(family, family_with, tmp_p
 
     export(finding, tmp_path / "the export")
     assert not lit_passes(tmp_path / "the export", mlir, family)
-    assert lit_passes(tmp_path / "the export", family.rig.mlir.folder, family)
+    assert lit_passes(tmp_path / "the export", family.testbed.mlir.folder, family)
 
 
 def test_invalid_ir_is_reduced_and_exported(family, family_with, tmp_path):
@@ -66,7 +66,7 @@ def test_invalid_ir_is_reduced_and_exported(family, family_with, tmp_path):
     assert finding.case.source.count("\n") <= 22
     export(finding, tmp_path / "export")
     assert not lit_passes(tmp_path / "export", mlir, family)
-    assert lit_passes(tmp_path / "export", family.rig.mlir.folder, family)
+    assert lit_passes(tmp_path / "export", family.testbed.mlir.folder, family)
 
 
 def test_any_edits_leave_a_module_that_mlir_takes(family):
@@ -82,6 +82,6 @@ def test_any_edits_leave_a_module_that_mlir_takes(family):
             if edited := shrinker.apply(program, chance.sample(edits, min(2, len(edits)))):
                 program = edited
                 sources.append(family.case(program).source.encode())
-    results = take(family.rig.mlir, Step("mlir-opt", ()), dict(enumerate(sources)))
+    results = take(family.testbed.mlir, Step("mlir-opt", ()), dict(enumerate(sources)))
     assert len(sources) > 100
     assert [each.stderr for each in results.values() if not isinstance(each, bytes)] == []

@@ -73,7 +73,7 @@ FADD_TO_FSUB = Fault("fadd-to-fsub", r"s/ = fadd / = fsub /")
 
 
 _BACK_END_WRAPPER = """#!/bin/sh
-for argument; do case $argument in *.ll) [ -f "$argument" ] && input=$argument ;; esac; done
+for argument; do case $argument in *.ll) input=${{input:-$argument}} ;; esac; done
 case " $* " in *" -x ir "*) ;; *) exec {clang} "$@" ;; esac
 case " $* " in
   {spared}) ;;

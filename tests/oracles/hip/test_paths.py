@@ -44,7 +44,7 @@ def test_a_pass_is_found_by_bisection_within_the_stage(tmp_path, clang):
     """The fault is there only once the limit lets the first `sroa` run."""
     faulty = faults.faulty_back_end(tmp_path, clang, "optimiser", faults.FADD_TO_FSUB)
     body = f"""case "$*" in *-emit-llvm*-bisect-limit* | *-bisect-limit*-emit-llvm*)
-      "{clang.path}" "$@" 2>&1 | grep -q ': running pass.* sroa ' || exec "{clang.path}" "$@" ;; esac
+      "{clang.path}" "$@" 2>&1 | grep -q ': running.* sroa ' || exec "{clang.path}" "$@" ;; esac
     exec "{faulty}" "$@" """
     [finding] = failures(check(script(tmp_path / "clang", body), "opt"))
     assert (finding.symptom.stage, finding.symptom.pass_name) == ("optimiser", "sroa")

@@ -1,4 +1,4 @@
-"""Find a clang that has ClangIR, and its sibling tools."""
+"""Find a clang, and its sibling tools."""
 
 import os
 import re
@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from ..corpus.errors import LowerdiffError
+from ..corpus.settings import Settings
 from .debian import Archive
 from .managed import LLVM_SUITES, Component, unpack_llvm
 from .process import run_tool, scratch, time_limit
@@ -63,10 +64,20 @@ class Clang:
         raise LowerdiffError(f"{self.path} has no {name} beside it: build it with `ninja {target}`")
 
 
-def find_clang(named: str | None = None, *, install: bool = True) -> Clang:
-    """The named clang, else one on PATH that has ClangIR, else the managed one."""
+def find_clangs(settings: Settings, *, needs_cir: bool) -> tuple[Clang, Clang]:
+    """The builds for classic and for the CIR path."""
+    needs_cir = needs_cir and not settings.cir_clang
+    classic = find_clang(settings.clang, install=settings.install, needs_cir=needs_cir)
+    return classic, open_clang(settings.cir_clang) if settings.cir_clang else classic
+
+
+def find_clang(named: str | None = None, *, install: bool = True, needs_cir: bool = True) -> Clang:
+    """The named clang, else one on PATH that has ClangIR, else the managed one.
+
+    Only a named one may lack ClangIR, so that the choice of paths never changes the compiler.
+    """
     if named := named or os.environ.get("LOWERDIFF_CLANG"):
-        return open_clang(named)
+        return open_clang(named, needs_cir=needs_cir)
     for candidate in _clangs_on_path():
         try:
             return open_clang(candidate)
@@ -93,7 +104,10 @@ def open_clang(named: str, *, needs_cir: bool = True) -> Clang:
     if not answer.ok or "clang version" not in version:
         raise LowerdiffError(f"{named} is not a clang: `--version` gives {version[:60]!r}")
     if needs_cir and not _has_cir(path):
-        raise LowerdiffError(f"{named} has no ClangIR: build it with -DCLANG_ENABLE_CIR=ON")
+        raise LowerdiffError(
+            f"{named} has no ClangIR: build it with -DCLANG_ENABLE_CIR=ON, or choose other paths, "
+            "as with `--path gisel --path opt`"
+        )
     return Clang(path, version)
 
 

@@ -3,6 +3,7 @@
 import hashlib
 import os
 from contextlib import suppress
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -13,9 +14,11 @@ from msgspec import Struct
 from ...corpus.errors import LowerdiffError
 from ...corpus.settings import Settings
 from ...lowering.cache import cache_folder
-from ...lowering.clang import Clang, find_clang, open_clang
+from ...lowering.clang import Clang, find_clangs, open_clang
+from ...lowering.hip import PATHS
 from ...programs.avoided import Calibration
 from ..families import load_family
+from .classic import examine_classic
 from .search import Examine, calibrate, still_failing, unforeseen
 
 _GENERATOR = (
@@ -34,41 +37,46 @@ class _Cached(Struct):
 
 
 def calibration_of(settings: Settings) -> Calibration:
-    """A wrapper script, or a pair of builds, starts from the clang that does the CIR path's work.
+    """A compiler has two: one for every choice of paths with `cir`, and one for all the others.
 
+    A wrapper script, or a pair of builds, starts from that of the clang whose front end is tested.
     Where that is not enough, how it fails is part of the key of its own calibration, because no
     file need change when a wrapper's behaviour does.
     """
-    # No option but the choice of compiler has a say.
+    cir = "cir" in settings.chosen_paths(list(PATHS), list(PATHS)[:1])
+    # No other option has a say.
     compilers = Settings(
         clang=settings.clang,
-        cir_clang=settings.cir_clang,
+        cir_clang=settings.cir_clang if cir else None,
         install=settings.install,
         device="emulator",
     )
-    tested = find_clang(compilers.cir_clang or compilers.clang, install=compilers.install)
-    plain, examine = _wrapped(tested) or tested, load_family(compilers).examine
-    alone = load_family(Settings(clang=plain.path, device="emulator")).examine
-    shared = _cached(plain.identity, alone)
-    if plain is tested and not (compilers.clang and compilers.cir_clang):
+    classic, tested = find_clangs(compilers, needs_cir=cir)
+    plain = _wrapped(tested, needs_cir=cir) or tested
+    if cir:
+        examine = load_family(compilers).examine
+        alone = load_family(Settings(clang=plain.path, device="emulator")).examine
+    else:
+        examine, alone = partial(examine_classic, tested), partial(examine_classic, plain)
+    shared = _cached(f"{cir} {plain.identity}", alone)
+    if plain is tested and classic == tested:
         return shared.avoided  # its key holds every file that has a say
     avoided = still_failing(shared.avoided, examine)
     failures = unforeseen(avoided, examine)
     if failures in ([], shared.unforeseen):
         return avoided
-    classic = open_clang(compilers.clang, needs_cir=False) if compilers.clang else find_clang()
-    own = _cached(f"{classic.identity} {tested.identity} {failures}", examine)
+    own = _cached(f"{cir} {classic.identity} {tested.identity} {failures}", examine)
     return still_failing(own.avoided, examine)
 
 
-def _wrapped(clang: Clang) -> Clang | None:
+def _wrapped(clang: Clang, *, needs_cir: bool) -> Clang | None:
     def is_script(path: str) -> bool:
         with Path(path).open("rb") as file:
             return file.read(2) == b"#!"
 
     if is_script(clang.path) and (inner := clang.find_tool("clang")) and not is_script(inner):
         with suppress(LowerdiffError):  # such as a build without ClangIR
-            return open_clang(inner)
+            return open_clang(inner, needs_cir=needs_cir)
     return None
 
 
@@ -113,9 +121,9 @@ def _read(file: Path) -> _Cached | None:
 
 def _write(file: Path, calibration: _Cached) -> None:
     """Also marks it as used lately. The least lately used make room."""
-    partial = file.with_suffix(f".{os.getpid()}")
-    partial.write_bytes(msgspec.json.encode(calibration))
-    partial.replace(file)
+    draft = file.with_suffix(f".{os.getpid()}")
+    draft.write_bytes(msgspec.json.encode(calibration))
+    draft.replace(file)
     for old in sorted(file.parent.glob("*.json"), key=os.path.getmtime)[:-_KEPT]:
         old.unlink()
         old.with_suffix(".lock").unlink(missing_ok=True)

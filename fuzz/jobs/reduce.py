@@ -1,7 +1,10 @@
 """The `reduce` command: make a stored finding's program again from its seed, and shrink it."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
+
+from msgspec import structs
 
 from ...corpus import DEFAULT_OUT
 from ...corpus.errors import LowerdiffError
@@ -10,6 +13,7 @@ from ...corpus.folder import read_finding
 from ...corpus.settings import Settings
 from ...corpus.store import Store
 from ...lowering.flags import check_stored
+from ...programs.avoided import Calibration
 from ..families import family_type, load_family
 from ..reduction.script import write_script
 from ..triage.sorting import reduce_finding
@@ -48,9 +52,20 @@ def _reduce_from_seed(settings: Settings, finding: Finding) -> Finding | None:
         return None
     generating = family_type(case.family).settings_for_case(settings_for(settings, finding), case)
     family = load_family(generating)
-    program = family.generate(case.seed, family.calibrate())
-    if family.case(program).source != case.source:
-        return None
-    if reduced := reduce_finding(family, program, finding.symptom):
-        return reduced
-    raise LowerdiffError(f"{finding.id} does not fail with this compiler")
+    for avoided in _calibrations(generating):
+        program = family.generate(case.seed, avoided)
+        if family.case(program).source == case.source:
+            if reduced := reduce_finding(family, program, finding.symptom):
+                return reduced
+            raise LowerdiffError(f"{finding.id} does not fail with this compiler")
+    return None
+
+
+def _calibrations(settings: Settings) -> Iterator[Calibration]:
+    """The run may have had other paths beside the finding's, and avoided what those fail on."""
+    yield load_family(settings).calibrate()
+    try:
+        family = load_family(structs.replace(settings, paths=("all",)))
+    except LowerdiffError:  # this toolchain does not serve them all
+        return
+    yield family.calibrate()

@@ -1,6 +1,5 @@
 """The HIP family, as the jobs see it."""
 
-import os
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
@@ -16,7 +15,7 @@ from ....corpus.settings import DEFAULT_TARGET, Settings
 from ....corpus.verdict import Symptom, Verdict
 from ....devices.hip import open_gpu
 from ....devices.host import HostReference
-from ....lowering.clang import find_clang, open_clang
+from ....lowering.clang import find_clangs
 from ....lowering.hip import PATHS
 from ....lowering.targets import check_target
 from ....oracles.hip.examination import Examination, Testbed
@@ -53,12 +52,7 @@ class HipFamily:
         targets = settings.targets or (self._default_target,)
         self._maker = cache(lambda avoided: CaseMaker(settings, targets, avoided))
         self.paths = settings.chosen_paths(list(PATHS), list(PATHS)[:1])
-        named = settings.clang or os.environ.get("LOWERDIFF_CLANG")
-        if named and (settings.cir_clang or "cir" not in self.paths):
-            classic = open_clang(named, needs_cir=False)
-        else:
-            classic = find_clang(settings.clang, install=settings.install)
-        cir = open_clang(settings.cir_clang) if settings.cir_clang else classic
+        classic, cir = find_clangs(settings, needs_cir="cir" in self.paths)
         self.testbed = Testbed(
             settings,
             {"classic": classic, "cir": cir},

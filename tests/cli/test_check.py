@@ -46,6 +46,18 @@ def test_the_regression_cases_get_their_labels(path, clang):
         assert serious <= {label}
 
 
+@pytest.mark.parametrize("path", sorted(CASES.glob("gisel/*.hip")), ids=lambda path: path.stem)
+def test_the_cases_for_globalisel_get_their_labels(path, clang):
+    label = header(path)
+    settings = Settings(device="emulator", paths=("gisel",))
+    checked = check_file(settings, path, label["flags"].split())
+    assert set(checked.tally.outcomes) <= {"agreed", "differs"}
+    if clang.version == (path.parent / "seen-on.txt").read_text().strip():
+        [symptom] = [each.symptom for each in checked.findings]
+        assert symptom.kind in label["kind"].split()
+        assert (symptom.side, symptom.stage) == (label["side"], label["stage"])
+
+
 @pytest.fixture
 def wrong(tmp_path, clang):
     return faults.faulty_clang(tmp_path, clang, faults.FADD_TO_FSUB.on_classic())

@@ -34,6 +34,8 @@ _BAD_MACHINE_CODE = re.compile(r"\*\*\* Bad machine code: (.*) \*\*\*\n(?:-.*\n)
 _OPCODE = re.compile(
     r"- instruction: .*?\b((?:G_)?[A-Z]{1,}[A-Z0-9]*(?:_[A-Z]{2,})?)\w*(?: |$)", re.MULTILINE
 )
+_GLOBAL_ISEL = re.compile(r"([^%]*?): (?:%[^=]*= )?(?:[a-z]+ )*(G_\w+)(?: intrinsic\(@([\w.]+))?")
+_REGISTER_TYPE = re.compile(r"%\d+:\w+\(([^()]*)\)")
 _CRASHED = re.compile(r"PLEASE submit a bug report|Stack dump|error in backend|LLVM ERROR")
 _NOT_IMPLEMENTED = re.compile(r"Not Yet Implemented|\bNYI\b")
 _FATAL = re.compile(
@@ -56,10 +58,7 @@ _REWRITES = [
         (r"^in function \S+ .*?\): ", ""),
         (r"ClangIR code gen Not Yet Implemented: ", ""),
         (r"(Cannot select): (0x[0-9a-f]+|t\d+): \S+ = (\S+).*", r"\1: \3"),
-        # GlobalISel prints the instruction that it cannot take, of which the opcode tells.
-        (r"^(unable to [\w ]+|cannot select|AMDGPU [\w -]+): .*?\b(?=G_)", r"\1: "),
-        (r"(?<=: )(G_\w+)(?: intrinsic\(@([\w.]+))?.*", r"\1 %\2"),
-        (r" %$", ""),
+        (r"^(unable to lower (arguments|function)): .*", r"\1"),
         (r" \(in function: .*", ""),
         (r"%llvm\.amdgcn\.image\.\S+", "llvm.amdgcn.image.*"),
         (r"\b_Z\w+|\w*member_\d+_[\w:]*", "_"),
@@ -108,7 +107,7 @@ def classify(call: Finished, symbolise: Callable[[], object] | None = None) -> F
         return Failure("invalid-ir", normalise(_first_complaint(output)), detail)
     if crashed(call):
         if fatal := _FATAL.search(output):
-            return Failure("crash", normalise(fatal[0]), detail)
+            return Failure("crash", _given_up(fatal[0]) or normalise(fatal[0]), detail)
         if error:
             return Failure("crash", f"crashes after reporting: {normalise(error[1])}", detail)
         return Failure("crash", _crash_site(call, symbolise), detail)
@@ -117,6 +116,24 @@ def classify(call: Finished, symbolise: Callable[[], object] | None = None) -> F
     return Failure(
         "nyi" if _NOT_IMPLEMENTED.search(error[1]) else "reject", normalise(error[1]), detail
     )
+
+
+def _given_up(line: str) -> str | None:
+    """GlobalISel prints the instruction that it cannot take. Its opcode and its types tell.
+
+    The legaliser meets types of any width, and treats most alike. The later passes meet few, and
+    have a rule for each.
+    """
+    if not (found := _GLOBAL_ISEL.match(line)):
+        return None
+    reason, opcode, intrinsic = found.groups(default="")
+    # Past the result, an intrinsic's types only tell its overload.
+    types = _REGISTER_TYPE.findall(line)[: 1 if intrinsic else 2]
+    what = " and ".join(dict.fromkeys(re.sub(r"\b[if](?=\d)", "s", each) for each in types))
+    if reason.startswith("unable to legalize"):
+        what = {"<": "a vector", "p": "a pointer"}.get(what[:1], "")
+    name = normalise(f"%{intrinsic}").lstrip("%")
+    return " ".join(filter(None, (f"{normalise(reason)}:", opcode, name, what and f"of {what}")))
 
 
 def _bad_machine_code(output: str, first: re.Match[str]) -> Failure:

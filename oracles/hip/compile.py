@@ -6,9 +6,10 @@ from ...corpus.verdict import Goal, Symptom
 from ...lowering.hip import CLASSIC
 from ..diagnostics import Failure
 
-# In ClangIR these only say that something went wrong earlier, and many faults end in each.
+# These only say that something went wrong in ClangIR or GlobalISel, and many faults end in each.
 _VAGUE = re.compile(
     r"unrealized_conversion_cast|module verification error|immarg operand has non-immediate"
+    r"|unable to lower (arguments|function)|unable to translate instruction: call"
 )
 
 

@@ -73,6 +73,35 @@ def test_one_fault_has_one_signature_in_every_program(member, element, length):
     assert signature == "'cir.cast' op cannot take '!cir.vector' in _"
 
 
+NO_RULE = "AMDGPU RegBankLegalize: none of the rules defined with 'Any' for MI's opcode matched MI"
+ILLEGAL = "unable to legalize instruction"
+
+
+@pytest.mark.parametrize(
+    ("reason", "instruction", "rest"),
+    [
+        (ILLEGAL, "%9:_(i33) = G_SMULH %5:_, %7:_", ": G_SMULH"),
+        (ILLEGAL, "%9:_(i64) = G_SMULH %5:_, %7:_", ": G_SMULH"),
+        (ILLEGAL, "%9:_(<3 x i8>), %2:_(<3 x i1>) = G_SMULO %5:_, %7:_", ": G_SMULO of a vector"),
+        (ILLEGAL, "G_STORE %1:_(i3), %2:_(p5) :: (store (i3) into %ir.G_1)", ": G_STORE"),
+        ("cannot select", "%8:vgpr_32(s32) = nuw nsw G_MUL %8:vgpr_32, %3:vgpr", ": G_MUL of s32"),
+        ("cannot select", "%8:vgpr(i32) = G_MUL %8:vgpr_32, %3:vgpr", ": G_MUL of s32"),
+        ("cannot select", "%8:vgpr(<2 x i16>) = G_MUL %8:vgpr, %3:vgpr", ": G_MUL of <2 x s16>"),
+        (NO_RULE, "%1:sgpr(i16) = G_TRUNC %47:sgpr(i64)", ": G_TRUNC of s16 and s64"),
+        (NO_RULE, "%1:vgpr(i16) = G_TRUNC %47:vgpr(i32)", ": G_TRUNC of s16 and s32"),
+        (
+            "cannot select",
+            "%4:vgpr(f16) = G_INTRINSIC intrinsic(@llvm.amdgcn.image.load.1d), 8, %42:vgpr",
+            ": G_INTRINSIC llvm.amdgcn.image.* of s16",
+        ),
+        ("unable to lower arguments", "void (ptr addrspace(1), i32)", ""),
+    ],
+)
+def test_globalisel_is_known_by_its_reason_opcode_and_types(reason, instruction, rest):
+    output = f"fatal error: error in backend: {reason}: {instruction} (in function: k_member_8_)\n"
+    assert classify(Finished(1, "", output + STACK, False))[:2] == ("crash", reason + rest)
+
+
 @given(st.integers(-64, 255), st.text())
 def test_any_output_gives_one_short_line(status, output):
     signature = classify(Finished(status, "", output, False)).signature

@@ -100,7 +100,9 @@ class Examination:
     def _examine_path(self) -> None:
         members: Sequence[int] = range(len(self._cases))
         if self._focus and self._focus.signature.startswith(BAD_MACHINE_CODE):
-            self._verify_machine_code(members, self._focus.side, risky=members)
+            side = self._path if self._focus.side == self._path else CLASSIC
+            for member, complaint in self._complaints(members, [side], {}).items():
+                self._add(member, complaint)
             return
         if self._focus and self._focus.oracle == "compile":
             members = self._failing_like(self._focus)
@@ -139,27 +141,40 @@ class Examination:
             and (everything or member in wrong or (case.seed or 0) % VERIFIER_SAMPLE == 1)
             and not (member in wrong and wrong[member].kind == "hang")
         ]
-        malformed = self._verify_machine_code(members, self._path, risky=wrong)
+        complaints = self._complaints(members, (CLASSIC, self._path), wrong)
         for member, symptom in wrong.items():
-            if (member in malformed and symptom.side == self._path) or (
-                symptom.batch and malformed
-            ):
-                self._verdicts[member].symptoms.remove(symptom)
+            # A complaint that is no cause of the failure would only hide it.
+            own = complaints.pop(member, None)
+            if own and _explains(own, symptom):
+                complaints[member] = own
+            suspects = complaints.values() if symptom.batch else filter(None, [own])
+            if any(_explains(each, symptom) for each in suspects):
+                # It may have shown twice: with the case's flags, and with those for a run.
+                verdict = self._verdicts[member]
+                verdict.symptoms = [each for each in verdict.symptoms if not _alike(each, symptom)]
+        for member, complaint in complaints.items():
+            self._add(member, complaint)
 
-    def _verify_machine_code(
-        self, members: Sequence[int], side: str, risky: Collection[int]
-    ) -> set[int]:
-        """The members in which the side's code generator makes a malformed instruction."""
-        path = replace(self._pair()[side == self._path], back_end_flags=MACHINE_VERIFIER)
-        made = self._builds.take(path, "code", members, risky, together=True)
-        malformed = set()
-        for member in members:
-            failure = made[member]
-            if isinstance(failure, Failure) and failure.signature.startswith(BAD_MACHINE_CODE):
-                malformed.add(member)
-                if symptom := judge(self._path, "code", None, failure):
-                    self._add(member, symptom)
-        return malformed
+    def _complaints(
+        self, members: Sequence[int], sides: Collection[str], wrong: Mapping[int, Symptom]
+    ) -> dict[int, Symptom]:
+        """The machine verifier's. A member that is `wrong` is verified on its side at fault."""
+        failures: list[dict[int, Failure]] = []
+        for path in self._pair():
+            asked = [
+                at
+                for at in members
+                if path.side in sides and (at not in wrong or wrong[at].side in (path.side, "both"))
+            ]
+            verifying = replace(path, back_end_flags=(*path.back_end_flags, *MACHINE_VERIFIER))
+            risky = asked if self._focus else wrong
+            made = self._builds.take(verifying, "code", asked, risky, together=True)
+            failures.append({at: made[at] for at in asked if _is_complaint(made[at])})
+        return {
+            at: symptom
+            for at in members
+            if (symptom := judge(self._path, "code", failures[0].get(at), failures[1].get(at)))
+        }
 
     def _pair(self, flags: tuple[str, ...] | None = None) -> tuple[HipPath, HipPath]:
         flags = self._first.flags if flags is None else flags
@@ -352,6 +367,20 @@ class Examination:
             for function, decision in evidence.decide(irs.get(CLASSIC), irs.get(path), symptoms):
                 by_function[function][path] = decision
         return list(by_function.values())
+
+
+def _alike(one: Symptom, other: Symptom) -> bool:
+    return (one.path, one.key, one.function) == (other.path, other.key, other.function)
+
+
+def _is_complaint(made: object) -> bool:
+    return isinstance(made, Failure) and made.signature.startswith(BAD_MACHINE_CODE)
+
+
+def _explains(complaint: Symptom, failure: Symptom) -> bool:
+    """A debug instruction makes no code, and so cannot make it wrong."""
+    same_side = complaint.side == failure.side or "both" in (complaint.side, failure.side)
+    return same_side and " in DBG_" not in complaint.signature
 
 
 def _first_of_each_function(symptoms: Sequence[Symptom]) -> list[Symptom]:

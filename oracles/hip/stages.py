@@ -150,11 +150,10 @@ class _WrongResult:
             return is_right("-mllvm", f"-opt-bisect-limit={limit}", log=log) is False
 
         log: list[str] = []
-        if not is_wrong(-1, log):
+        if is_wrong(0) or not is_wrong(-1, log):
             return ""
         passes = [found[1] for line in log if (found := _BISECTED.match(line))]
-        limit = bisect_left(range(len(passes)), True, key=is_wrong)
-        return passes[limit - 1] if limit else ""
+        return passes[bisect_left(range(1, len(passes)), True, key=is_wrong)] if passes else ""
 
     def _is_right(self, image: bytes | Finished) -> bool | None:
         """In the bytes that were wrong, since others may be undefined. None where it cannot run."""

@@ -50,15 +50,41 @@ def test_a_pass_is_found_by_bisection_within_the_stage(tmp_path, clang):
     assert (finding.symptom.stage, finding.symptom.pass_name) == ("optimiser", "sroa")
 
 
-def test_the_machine_verifier_names_a_wrong_result(tmp_path, clang):
-    wrong = faults.faulty_back_end(tmp_path, clang, "GlobalISel", faults.FADD_TO_FSUB)
-    body = f"""case "$*" in *-global-isel*-verify-machineinstrs*)
+def complaining(tmp_path, compiler, part, opcode):
+    """The compiler, but for a machine verifier that objects to all that one selector makes."""
+    spared = "" if part == "GlobalISel" else "*-global-isel*) ;;"
+    struck = "*-global-isel" if part == "GlobalISel" else ""
+    body = f"""case "$*" in {spared} {struck}*-verify-machineinstrs*)
       printf '# After Legalizer\\n*** Bad machine code: Too few operands ***\\n' >&2
-      printf -- '- instruction: %%3:_(s32) = G_FADD %%1\\n' >&2; exit 70 ;; esac
-    exec "{wrong}" "$@" """
-    [finding] = failures(check(script(tmp_path / "clang", body), "gisel"))
-    assert finding.symptom.signature.endswith("Too few operands in G_FADD, after Legalizer")
-    assert (finding.symptom.stage, finding.symptom.pass_name) == ("codegen", "Legalizer")
+      printf -- '- instruction: %%3:_(s32) = {opcode} %%1\\n' >&2; exit 70 ;; esac
+    exec "{compiler}" "$@" """
+    return script(tmp_path / "clang", body)
+
+
+@pytest.mark.parametrize(("part", "side"), [("GlobalISel", "gisel"), ("SelectionDAG", "classic")])
+def test_the_machine_verifier_names_a_wrong_result(tmp_path, clang, part, side):
+    wrong = faults.faulty_back_end(tmp_path, clang, part, faults.FADD_TO_FSUB)
+    [finding] = failures(check(complaining(tmp_path, wrong, part, "G_FADD"), "gisel"))
+    symptom = finding.symptom
+    assert symptom.signature.endswith("Too few operands in G_FADD, after Legalizer")
+    assert (symptom.side, symptom.stage, symptom.pass_name) == (side, "codegen", "Legalizer")
+
+
+@pytest.mark.parametrize(
+    ("part", "opcode"), [("GlobalISel", "DBG_VALUE"), ("SelectionDAG", "V_ADD_F32")]
+)
+def test_a_complaint_that_cannot_be_its_cause_hides_no_wrong_result(tmp_path, clang, part, opcode):
+    wrong = faults.faulty_back_end(tmp_path, clang, "GlobalISel", faults.FADD_TO_FSUB)
+    [finding] = failures(check(complaining(tmp_path, wrong, part, opcode), "gisel"))
+    assert (finding.symptom.kind, finding.symptom.side) == ("miscompile", "gisel")
+
+
+def test_the_verifier_names_a_crash_that_shows_with_two_sets_of_flags(tmp_path, clang):
+    body = f'case "$*" in *-global-isel*) kill -SEGV $$ ;; esac; exec "{clang.path}" "$@"'
+    compiler = complaining(tmp_path, script(tmp_path / "crashing", body), "GlobalISel", "G_FADD")
+    checker = Checker(Settings(clang=str(compiler), paths=("gisel",)))
+    [finding] = failures(checker.check(ADDS, flags=["-O2", "-fgpu-flush-denormals-to-zero"]))
+    assert finding.symptom.signature.startswith("bad machine code")
 
 
 def test_all_paths_share_classics_steps(tmp_path, clang):

@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..texture.texels import Array
 from .stops import Fault
-
-Array = np.ndarray[Any, Any]
 
 IMAGE, KERNARG, PACKET, QUEUE = 0x7000, 0x7001, 0x7002, 0x7003
 SHARED, PRIVATE = 0x1_0000, 0x2_0000

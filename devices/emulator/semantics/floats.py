@@ -18,7 +18,7 @@ from .table import Function, define, uniform
 
 _SMALLEST = {size: np.finfo(f"f{size}").smallest_normal for size in (2, 4, 8)}
 
-# Python has no fma before 3.13, and numpy has none.
+# math.fma raises where hardware gives a NaN or an infinity, and numpy has no fma.
 _fma = ctypes.CDLL("libm.so.6").fma
 _fma.restype, _fma.argtypes = ctypes.c_double, [ctypes.c_double] * 3
 

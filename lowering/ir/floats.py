@@ -28,6 +28,9 @@ def float_bits(name: str, value: float) -> int:
 
 
 def read_float(name: str, width: int, text: str) -> int:
+    if name == "bfloat" and not _RAW.fullmatch(text) and not _NAN.fullmatch(text):
+        # LLVM writes enough digits for the nearest to be the one that it means.
+        return (read_float("float", 32, text) + 0x8000) >> 16
     if _DECIMAL.fullmatch(text):
         return float_bits(name, float(text))
     if raw := _RAW.fullmatch(text):

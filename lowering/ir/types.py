@@ -15,10 +15,10 @@ MAX_BYTES = 1 << 20
 _CACHED_TEXTS = 1 << 14
 _NAMED = re.compile(NAMED_TYPE)
 _FLOAT_BITS = {"half": 16, "bfloat": 16, "float": 32, "double": 64}
-_POINTER_BITS = {0: 64, 1: 64, 2: 32, 3: 32, 4: 64, 5: 32, 6: 32}
+_POINTER_BITS = {0: 64, 1: 64, 2: 32, 3: 32, 4: 64, 5: 32, 6: 32, 7: 160, 8: 128, 9: 192}
 _SIMPLE = re.compile(
     rf"(?:i([1-9]\d{{0,3}})|half|bfloat|float|double|void)(?![\w.])"
-    rf"|ptr(?: addrspace\(([0-6])\))?(?![\w.])|{NAMED_TYPE}|<\d\d? x \w+>"
+    rf"|ptr(?: addrspace\((\d)\))?(?![\w.])|{NAMED_TYPE}|<\d\d? x \w+>"
 )
 _SEQUENCE = re.compile(r"(\d+) x (.+)")
 
@@ -112,7 +112,8 @@ class Types:
             return Type("float", name, bits, bits // 8, bits // 8)
         space = int(simple[2] or 0)
         bits = _POINTER_BITS[space]
-        return Type("pointer", name, bits, bits // 8, bits // 8, space=space)
+        size = _power_of_two(bits)
+        return Type("pointer", name, bits, size, size, space=space)
 
     def _sequence(self, name: str, inside: str) -> Type:
         shape = _SEQUENCE.fullmatch(inside)

@@ -12,9 +12,10 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 from ...corpus.verdict import Symptom
-from . import promises
+from . import effects, promises
 from .decoding import DecodedModule
 from .difference import mismatch
+from .escapes import escaping
 from .machine import Machine, giving_up
 from .memory import OverrunError
 from .origins import image_difference, independent
@@ -41,13 +42,16 @@ def compare(
         functions = [
             name for name in names if classic.module.defines(name) and cir.module.defines(name)
         ]
-    return {name: _compare_function(classic, cir, name) for name in functions}
+    return {name: _compare_function(classic, cir, name, {name}) for name in functions}
 
 
-def _compare_function(classic: DecodedModule, cir: DecodedModule, name: str) -> Comparison:
+def _compare_function(
+    classic: DecodedModule, cir: DecodedModule, name: str, assumed: set[str]
+) -> Comparison:
+    """`assumed` holds the functions whose proofs are under way, or done, for the same answer."""
     found: list[Symptom | Doubt] = []
     with giving_up(found.append):
-        found.extend(_examine(classic, cir, name))
+        found.extend(_examine(classic, cir, name, assumed))
     symptoms = {item.signature: item for item in reversed(found) if isinstance(item, Symptom)}
     named = [replace(symptom, function=name) for symptom in reversed(symptoms.values())]
     hints = [symptom for symptom in named if not symptom.failing]
@@ -57,7 +61,9 @@ def _compare_function(classic: DecodedModule, cir: DecodedModule, name: str) -> 
     return Comparison("unproven" if doubt else "equal", doubt, tuple(hints))
 
 
-def _examine(ours: DecodedModule, theirs: DecodedModule, name: str) -> Iterator[Symptom | Doubt]:
+def _examine(
+    ours: DecodedModule, theirs: DecodedModule, name: str, assumed: set[str]
+) -> Iterator[Symptom | Doubt]:
     if not (ours.module.defines(name) and theirs.module.defines(name)):
         raise UnprovenError("only one path defines the function")
     if ours.module.layout != theirs.module.layout:
@@ -66,7 +72,8 @@ def _examine(ours: DecodedModule, theirs: DecodedModule, name: str) -> Iterator[
     entries = classic.code(name), cir.code(name)
     yield from promises.attributes(*entries)
     first, second = (entry.signature for entry in entries)
-    if len(first.parameters) != len(second.parameters):
+    counts = [sum(not each.returns for each in side.parameters) for side in (first, second)]
+    if counts[0] != counts[1] or first.variadic != second.variadic:
         raise UnprovenError("the arguments are passed another way")
     try:
         proof, results = _prove(classic, cir, name)
@@ -75,6 +82,9 @@ def _examine(ours: DecodedModule, theirs: DecodedModule, name: str) -> Iterator[
         if cir.frames:
             yield mismatch("an access overruns its variable", "no such access", overrun.access.text)
         raise
+    if proof.escapes:
+        proof, results = _prove_with_escapes(proof, results, name)
+        classic, cir = proof.classic, proof.cir
     yield from promises.callees(classic, cir, name)
     if ours.settings != theirs.settings:
         yield "another target, or other module flags"
@@ -82,6 +92,10 @@ def _examine(ours: DecodedModule, theirs: DecodedModule, name: str) -> Iterator[
         yield from promises.operations(proof)
         yield from promises.alignments(proof)
         yield from promises.values(proof)
+        yield from effects.differences(proof)
+        for other in sorted(classic.unfollowed | cir.unfollowed):
+            if not _interchangeable(ours, theirs, other, assumed):
+                yield "a function that it may call is not proved equal"
     elif first.kernel or promises.same_convention(first, second):
         yield from _certain_differences(classic, cir, name, results)
     yield from promises.fast_math(classic, cir)
@@ -89,8 +103,37 @@ def _examine(ours: DecodedModule, theirs: DecodedModule, name: str) -> Iterator[
         yield proof.reason
 
 
+def _interchangeable(
+    ours: DecodedModule, theirs: DecodedModule, name: str, assumed: set[str]
+) -> bool:
+    if not (ours.module.defines(name) and theirs.module.defines(name)):
+        return False
+    if not promises.same_convention(ours.signature(name), theirs.signature(name)):
+        return False
+    if name in assumed:
+        return True
+    assumed.add(name)
+    return _compare_function(ours, theirs, name, assumed).answer == "equal"
+
+
+def _prove_with_escapes(proof: Proof, results: Pair, name: str) -> tuple[Proof, Pair]:
+    """Run again with the variables that escape in the world, where they may let others out."""
+    while proof.escapes:
+        old = proof.classic, proof.cir
+        found = [escaping(x, (x.guard, x.world(), y)) for x, y in zip(old, results, strict=True)]
+        if all(sites <= side.escaping for side, sites in zip(old, found, strict=True)):
+            break
+        classic, cir = (
+            Machine(side.decoded, heed_volatile=True, escaping=side.escaping | sites)
+            for side, sites in zip(old, found, strict=True)
+        )
+        proof, results = _prove(classic, cir, name)
+    return proof, results
+
+
 def _prove(classic: Machine, cir: Machine, name: str) -> tuple[Proof, Pair]:
-    ours, theirs = classic.enter(name), cir.enter(name)
+    by_value = len({len(side.code(name).signature.parameters) for side in (classic, cir)}) > 1
+    ours, theirs = classic.enter(name, by_value=by_value), cir.enter(name, by_value=by_value)
     # One path may return a small struct in a wider integer.
     if bits := min(ours.bits, theirs.bits):
         ours, theirs = classic.slice(ours, 0, bits), cir.slice(theirs, 0, bits)
@@ -114,8 +157,15 @@ def _certain_differences(
     ):
         headers = (machine.code(name).function.prefix for machine in (classic, cir))
         yield mismatch("a result has another origin", *(f"ret {text}" for text in headers))
-    elif promises.lost_volatile(classic, cir):
-        classic, cir = (Machine(side.decoded, heed_volatile=False) for side in (classic, cir))
+    elif _volatile_difference(classic, cir):
+        classic, cir = (
+            Machine(side.decoded, heed_volatile=False, escaping=side.escaping)
+            for side in (classic, cir)
+        )
         proof, _ = _prove(classic, cir, name)
-        if not proof.obstacle and (found := promises.lost_volatile(classic, cir)):
+        if not proof.obstacle and (found := _volatile_difference(classic, cir)):
             yield found
+
+
+def _volatile_difference(classic: Machine, cir: Machine) -> Symptom | None:
+    return promises.lost_volatile(classic, cir) or promises.widened_volatile(classic, cir)

@@ -10,11 +10,13 @@ from msgspec.structs import replace
 
 from ...lowering.ir.module import Module
 from ...lowering.ir.syntax import UnreadableError, words
-from . import harmless
+from . import harmless, semantics
 from .abstract_machine import AbstractMachine
 from .instructions import CallSite, Instruction
 from .signature import Signature, read_signature
 from .terms import Term, UnprovenError
+
+type Said = list[tuple[int, str]]
 
 
 class Annotated(NamedTuple):
@@ -28,7 +30,8 @@ def annotate(bare: Instruction, attachments: list[str], module: Module) -> Instr
     """`attachments` are such as `!range !7`."""
     said = [(-1, module.spell_out(each)) for each in attachments]
     if bare.site:
-        said += _call_attributes(bare.site, module)
+        said += _call_attributes(bare.site, len(bare.operands), module)
+    bare, said = _absorb(bare, said)
     if not (said or bare.promises):
         return bare
     promises = [each for each in said if harmless.PROMISE.fullmatch(each[1])]
@@ -41,25 +44,46 @@ def annotate(bare: Instruction, attachments: list[str], module: Module) -> Instr
     return replace(bare, run=_run, detail=Annotated(bare, effects, tuple(promises)))
 
 
-def _call_attributes(site: CallSite, module: Module) -> list[tuple[int, str]]:
+def _absorb(bare: Instruction, said: Said) -> tuple[Instruction, Said]:
+    """Move into an effect's head what `effects` can weigh when the two sides differ in it."""
+    if bare.run is semantics.atomic:
+        head, *rest = bare.detail
+        taken = frozenset(text for _, text in said if not harmless.PROMISE.fullmatch(text))
+        detail = replace(head, metadata=taken), *rest
+    elif bare.run is semantics.call_unknown and (-1, "convergent") in said:
+        operation, taken = bare.detail.operation, {"convergent"}
+        detail = bare.detail._replace(operation=replace(operation, flags=operation.flags | taken))
+    else:
+        return bare, said
+    return replace(bare, detail=detail), [each for each in said if each[1] not in taken]
+
+
+def _call_attributes(site: CallSite, operands: int, module: Module) -> Said:
     """Those that do not just repeat the callee's header, which is compared by itself."""
-    if site.callee not in module.functions:
+    if site.callee and site.callee not in module.functions:
         raise UnprovenError("a call of an alias")
     own = words(module.group(site.group)) if site.group else []
-    callees = words(module.attributes(module.functions[site.callee])) if own else []
+    callees = words(module.attributes(module.functions[site.callee])) if own and site.callee else []
     said = [(-1, w) for w in own if w not in callees and not harmless.ATTRIBUTE.fullmatch(w)]
     places = site.places
-    if not site.callee.startswith("llvm."):
+    if site.callee and not site.callee.startswith("llvm."):
         places = _beyond(site, read_signature(module.functions[site.callee], module))
-    said += [(at, word) for at, attributes in enumerate(places, -1) for word in sorted(attributes)]
+    # A pointer that is called comes before the arguments.
+    skip = operands - len(places) + 1 if not site.callee else 0
+    for at, attributes in enumerate(places, -1):
+        said += [(at + skip * (at >= 0), word) for word in sorted(attributes)]
     return said + [(-1, word) for word in site.keywords]
 
 
 def _beyond(site: CallSite, callee: Signature) -> list[frozenset[str]]:
-    if site.types != tuple(place.type.name for place in callee.places):
+    count = len(callee.places) if callee.variadic else len(site.types)
+    if site.types[:count] != tuple(place.type.name for place in callee.places):
         raise UnprovenError("a call that does not fit its function")
-    pairs = zip(site.places, callee.places, strict=True)
-    return [given - place.passing - place.promises for given, place in pairs]
+    pairs = zip(site.places, callee.places, strict=False)
+    return [
+        *(given - place.passing - place.promises for given, place in pairs),
+        *site.places[count:],
+    ]
 
 
 def _run(machine: AbstractMachine, detail: Annotated, *operands: Term) -> Term | None:

@@ -114,6 +114,8 @@ def intrinsic(terms: Terms, operation: Operation, result: Type, operands: tuple[
             operands = right, left
     elif name.startswith(("fshl.i", "fshr.i")):
         operands = (*operands[:2], _rotation(operands[2]))
+        if operands[2] == Constant(result.bits, 0):
+            return operands[name.startswith("fshr")]
     return terms.value("operation", result.bits, operation, operands)
 
 

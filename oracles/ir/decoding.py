@@ -22,6 +22,7 @@ Step = tuple[Instruction, int]
 
 _READS_ONLY = re.compile(r"memory\((?:(?:\w+: )?(?:read|none)(?:, )?)+\)")
 _ATTACHMENT = re.compile(r", (![\w.]+ !\d+)")
+_METADATA_OPERAND = re.compile(r'metadata (!\d+|!"[^"]*")')
 _HOLES, _FAST_MATH = attrgetter("holes"), attrgetter("fast_math")
 _CACHED_TEMPLATES = 1 << 15
 
@@ -51,9 +52,17 @@ class _Instructions(dict[str, Instruction]):
         if len(self) > _CACHED_TEMPLATES:
             self.clear()
         pieces = _ATTACHMENT.split(template) if "!" in template else [template]
-        bare = decode("".join(pieces[::2]), self._module.types)
+        text = "".join(pieces[::2])
+        if "metadata !" in text:
+            text = _METADATA_OPERAND.sub(self._as_bytes, text)
+        bare = decode(text, self._module.types)
         found = self[template] = annotate(bare, pieces[1::2], self._module)
         return found
+
+    def _as_bytes(self, operand: re.Match[str]) -> str:
+        """An operand that is metadata, as a constant that is its text."""
+        text = self._module.spell_out(operand[1]).encode()
+        return f'[{len(text)} x i8] c"{"".join(f"\\{byte:02X}" for byte in text)}"'
 
 
 class DecodedModule:
@@ -77,6 +86,9 @@ class DecodedModule:
         if name not in self._signatures:
             self._signatures[name] = read_signature(self.module.functions[name], self.module)
         return self._signatures[name]
+
+    def is_convergent(self, name: str) -> bool:
+        return "convergent" in self.signature(name).attributes
 
     def touches(self, name: str) -> Literal["nothing", "reads", "all"]:
         """How much of the world a call of a declared function may depend on or change."""

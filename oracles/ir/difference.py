@@ -27,6 +27,33 @@ def _both(classic: str, cir: str) -> str:
     return f"classic: {classic}\ncir:     {cir}"
 
 
+def family(name: str) -> str:
+    """Without an intrinsic's types, and with what one piece of a compiler lowers under one name."""
+    if name.startswith("llvm.amdgcn.image."):
+        return "an image call"
+    return re.sub("min|max", "min/max", re.sub(r"\.(?:v\d+)?(?:[ifp]|bf)\d+", "", name))
+
+
+def line_of(machine: Machine, node: Term) -> str:
+    """The line that made an effect, with its attributes and metadata spelled out."""
+    module = machine.decoded.module
+    if node.kind == "symbol":
+        return f"@{node.head[0]} = {module.globals[node.head[0]]}"
+    if node not in machine.templates:
+        return instruction_of(machine, node) if node.kind == "operation" else "no such instruction"
+    pattern = re.escape(machine.templates[node]).replace("%_", r"%[-\w.$]+")
+    lines = {
+        line: frame.registers.get(line.partition(" ")[0][1:])
+        for frame in machine.frames
+        for line in re.findall(pattern, frame.code.function.body or "")
+    }
+    own = (line for line, value in lines.items() if value and node in (value, *value.parts))
+    line = module.spell_out(next(own, next(iter(lines), machine.templates[node])))
+    return ", ".join(
+        [" ".join(line.split()), *sorted(node.head.metadata if node.kind == "atomic" else ())]
+    )
+
+
 def instruction_of(machine: Machine, node: Term) -> str:
     """The line that made an operation or a call."""
     name = node.head.name

@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 from ...lowering.ir.body import HOLE
-from ...lowering.ir.syntax import SYMBOL, UnreadableError, bracketed, split_list
+from ...lowering.ir.syntax import SYMBOL, UnreadableError, bracketed, split_list, words
 from ...lowering.ir.types import Type, Types, cached_reader
 from . import arithmetic, pointers, semantics
+from .abstract_machine import Callee
+from .atomics import ORDER, Atomic
 from .folding import FLOATING, INTEGER
 from .memory import Access, Memory, Variable
 from .operands import (
@@ -21,20 +23,30 @@ from .operands import (
     read_value,
     split_attributes,
 )
-from .terms import Constant, Operation, Term, Undefined
+from .terms import FALSE, Constant, Operation, Term, Undefined
 
 FAST_MATH = frozenset({"nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc"})
 
 _FLAG = "|".join([*FAST_MATH, "fast", "nsw", "nuw", "nusw", "exact", "disjoint", "nneg"])
 _LINE = re.compile(
     rf" +(?P<named>{HOLE} = )?(?:(?P<marker>tail|notail) )?(?P<opcode>[a-z]+)"
-    rf"(?P<flags>(?: (?:{_FLAG}|inbounds|samesign|volatile))*)(?: (?P<rest>.*))?"
+    rf"(?P<flags>(?: (?:{_FLAG}|inbounds|samesign|volatile|inrange\(.*?\)))*)"
+    r"(?: (?P<rest>.*))?"
 )
 # The rules of `arithmetic` heed the others, or keep them in the node that they make.
 _RARE_FLAGS = frozenset({"exact", "disjoint", "nneg", "samesign"})
 _LABEL = re.compile(r"[-\w.$]+:")
 _ALIGNED = re.compile(r"(.+), align ([1-9]\d*)(?:, addrspace\((\d)\))?")
-_CALLEE = re.compile(rf"{SYMBOL}(\(.*)")
+_ATOMIC = re.compile(
+    r"(?:atomic )?(?P<weak>weak )?(?P<volatile>volatile )?(?P<operands>.*?) ?"
+    rf'(?:syncscope\("(?P<scope>[^"]*)"\) )?(?P<orders>(?:{ORDER})(?: (?:{ORDER}))?)'
+    r"(?:, align (?P<align>\d+))?"
+)
+_CODE_SPACE = re.compile(r"^addrspace\([01]\) ")
+_CALLEE = re.compile(
+    rf"(?:{SYMBOL}|{HOLE}"
+    r'|asm (?P<keywords>(?:[a-z]+ )*)(?P<assembly>"[^"]*", "[^"]*"))(?P<arguments>\(.*)'
+)
 _GROUP = re.compile(r"(?: (#\d+))?")
 _TRANSFER = re.compile(r"llvm\.(memcpy|memmove|memset)(?:\.inline)?\.p\d.*")
 _SWITCH = re.compile(rf"(.+), label {HOLE} \[((?: i\d+ [-\w]+, label {HOLE})*) \]")
@@ -75,6 +87,7 @@ class CallSite(NamedTuple):
     """What a call says beside its operands. Types and places start with the result."""
 
     callee: str
+    """Empty for assembly and for a call through a pointer."""
     types: tuple[str, ...]
     places: Sequence[frozenset[str]]
     """The attributes of each."""
@@ -125,12 +138,12 @@ def decode(template: str, types: Types) -> Instruction:
     parts = _LINE.fullmatch(template)
     if not parts:
         raise UnreadableError("an unknown line")
-    opcode, flags = parts["opcode"], frozenset(parts["flags"].split())
+    opcode, flags = parts["opcode"], frozenset(words(parts["flags"]))
     if opcode not in _READERS:
         raise UnreadableError(f"the instruction {opcode[:16]}")
     if "fast" in flags:
         flags = flags - {"fast"} | FAST_MATH
-    if "volatile" in flags and opcode not in ("load", "store"):
+    if "volatile" in flags and opcode not in ("load", "store", "atomicrmw", "cmpxchg"):
         raise UnreadableError("an unknown line")
     text = template.strip().replace(HOLE, "%_")
     line = Line(opcode, flags, parts["rest"] or "", types, text)
@@ -146,6 +159,7 @@ def decode(template: str, types: Types) -> Instruction:
     holes = named + registers
     followed = site and not site.callee.startswith("llvm.")
     promises = flags if followed or opcode in ("phi", "select", "trunc") else flags & _RARE_FLAGS
+    promises |= {flag for flag in flags if flag.startswith("inrange")}
     fast_math = flags & FAST_MATH
     return Instruction(role, run, detail, operands, named, holes, shape, fast_math, promises, site)
 
@@ -161,14 +175,17 @@ def _alloca(line: Line) -> Effect:
     parts = _aligned(line)
     if parts[3] not in (None, "5"):
         raise UnreadableError("a variable in an unknown address space")
-    variable = Variable(8 * line.types.parse(parts[1]).size, int(parts[2]))
-    return Effect(Memory.allocate, (variable, 32 if parts[3] == "5" else 64), ())
+    type_, *count = split_list(parts[1])
+    local = Variable(8 * line.types.parse(type_).size, int(parts[2])), 32 if parts[3] else 64
+    if count:
+        return Effect(semantics.allocate_many, local, [read_operand(count[0], line.types).value])
+    return Effect(Memory.allocate, local, ())
 
 
 @_reads("load", "store")
 def _access(line: Line) -> Effect:
     if line.rest.startswith("atomic"):
-        raise UnreadableError("an atomic access")
+        return _atomic(line)
     parts = _aligned(line)
     first, second = split_list(parts[1])
     pointer = read_operand(second, line.types)
@@ -288,32 +305,71 @@ def _member(line: Line) -> Effect:
     return Effect(run, (offset, type_.bits), [operand.value for operand in operands])
 
 
-@_reads("fence")
-def _fence(line: Line) -> Effect:
-    return Effect(semantics.fence, line.rest, ())
+def _atomic(line: Line) -> Effect:
+    parts = _ATOMIC.fullmatch(line.rest)
+    if not parts:
+        raise UnreadableError("an unknown line")
+    opcode, text, operation = line.opcode, parts["operands"], ""
+    if opcode == "atomicrmw":
+        operation, _, text = text.partition(" ")
+    items = split_list(text)
+    type_ = line.types.parse(items.pop(0) if opcode == "load" else "void")
+    operands = [read_operand(item, line.types) for item in items]
+    if opcode not in ("load", "fence"):
+        type_ = operands[opcode != "store"].type
+    head = Atomic(
+        opcode,
+        operation,
+        type_.name if operation.startswith("f") else f"i{type_.bits}",
+        tuple(parts["orders"].split()),
+        parts["scope"] or "",
+        volatile=bool(parts["volatile"]) or "volatile" in line.flags,
+        weak=bool(parts["weak"]),
+        align=int(parts["align"] or 0),
+    )
+    if opcode == "cmpxchg":
+        type_ = line.types.parse(f"{{ {type_.name}, i1 }}")
+    space = operands[opcode == "store"].type.space if operands else 0
+    detail = head, space, 0 if opcode == "store" else type_.bits, line.text
+    return Effect(semantics.atomic, detail, [operand.value for operand in operands])
+
+
+_reads("atomicrmw", "cmpxchg", "fence")(_atomic)
+
+
+@_reads("freeze")
+def _freeze(line: Line) -> Effect:
+    return Effect(semantics.freeze, line.text, [read_operand(line.rest, line.types).value])
 
 
 @_reads("call")
 def _call(line: Line) -> Effect:
     attributes, rest = split_attributes(line.rest)
-    result, rest = line.types.read(rest)
-    callee = _CALLEE.fullmatch(rest)
+    result, rest = line.types.read(_CODE_SPACE.sub("", rest))
+    fixed, rest = bracketed(rest) if rest.startswith("(") else ("", rest)
+    callee = _CALLEE.fullmatch(rest.lstrip())
     if not callee:
-        raise UnreadableError("an indirect or variadic call")
-    arguments, rest = bracketed(callee[2])
+        raise UnreadableError("a call of an expression")
+    arguments, rest = bracketed(callee["arguments"])
     group = _GROUP.fullmatch(rest)
     if not group:
         raise UnreadableError("a call with an operand bundle")
-    name, operands = callee[1].strip('"'), read_operands(arguments, line.types)
+    name, operands = (callee[1] or "").strip('"'), read_operands(arguments, line.types)
     values = [operand.value for operand in operands]
     types = (result.name, *(operand.type.name for operand in operands))
     said = [attribute_words(text) for text in (attributes, *(at.attributes for at in operands))]
     site = CallSite(name, types, said, group[1])
-    if transfer := _TRANSFER.fullmatch(name):
-        *places, length, volatile = operands
-        if not (isinstance(length.value, Constant) and isinstance(volatile.value, Constant)):
-            raise UnreadableError("a copy of unknown length")
-        bits, kind = 8 * length.value.value, "copy" if volatile.value.value else ""
+    if not name:
+        flags = frozenset((callee["keywords"] or "").split())
+        # The types say in which registers the operands travel.
+        form = f"{callee['assembly'] or fixed} {types}"
+        operation = Operation("asm" if callee["assembly"] else "indirect", form, flags)
+        pointer = [] if callee["assembly"] else [None]
+        unknown = Callee(operation, result, line.text)
+        return Effect(semantics.call_unknown, unknown, [*pointer, *values], site)
+    if (transfer := _TRANSFER.fullmatch(name)) and isinstance(length := values[2], Constant):
+        places = operands[:2]
+        bits, kind = 8 * length.value, "" if values[3] == FALSE else "copy"
         accesses = [Access(bits, at.align, at.type.space, kind, line.text) for at in places]
         run = {"memset": semantics.fill, "memcpy": semantics.copy, "memmove": semantics.move}
         # The accesses carry the alignments.
@@ -322,8 +378,9 @@ def _call(line: Line) -> Effect:
             raise UnreadableError("an attribute on the length of a copy")
         return Effect(run[transfer[1]], accesses, values[:2], site._replace(places=said))
     if name.startswith("llvm.lifetime."):
-        return Effect(semantics.forget, None, values, site)
-    return Effect(semantics.call, (Operation(name, "", line.flags), result), values, site)
+        return Effect(semantics.forget, ".start" in name, values, site)
+    operation = Operation(name, " ".join(types) if fixed else "", line.flags)
+    return Effect(semantics.call, Callee(operation, result, line.text), values, site)
 
 
 @_reads("phi")

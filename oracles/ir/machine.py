@@ -13,31 +13,35 @@ from dataclasses import dataclass, field
 from itertools import filterfalse
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from ...lowering.ir.loops import Loop
 from ...lowering.ir.syntax import UnreadableError, split_list
-from ...lowering.ir.types import Type
 from . import harmless
-from .abstract_machine import AbstractMachine, Deferred
+from .abstract_machine import AbstractMachine, Callee, Deferred
 from .arithmetic import equals, intrinsic
 from .decoding import Block, DecodedFunction, DecodedModule, Step
 from .instructions import Instruction
-from .memory import WORLD, State, Variable, merge
+from .memory import WORLD, Access, Memory, State, Variable, merge
 from .operands import Value, alignment, read_value
 from .semantics import without_padding
-from .terms import FALSE, UNBOUNDED, Constant, Node, Operation, Term, Undefined, UnprovenError
+from .terms import FALSE, UNBOUNDED, Constant, Node, Term, Undefined, UnprovenError
 
 MAX_STEPS = 100_000
-MAX_DEPTH = 32
 MAX_PASSES = 6
 
 _RETURN = "the return"
 _GLOBAL = re.compile(
-    r"((?:(?:private|internal|external|linkonce_odr|weak_odr|dso_local|hidden|protected"
-    r"|(?:local_)?unnamed_addr) )*)(?:addrspace\((\d)\) )?(externally_initialized )?"
+    r"((?:(?:private|internal|external|linkonce_odr|weak_odr|weak|common|extern_weak"
+    r"|available_externally|dso_local|hidden|protected|(?:local_)?unnamed_addr) )*)"
+    r"(?:addrspace\((\d)\) )?(externally_initialized )?"
     r"(global|constant) (.*)"
 )
 # With these, a constant holds its initial value wherever it is linked.
 _PLAIN = re.compile(r"private|internal|\w+_odr|hidden|protected|comdat|align \d+")
+
+type Site = tuple[str, str]
+"""A function and the register of one of its variables, or no function and a constant's name."""
 
 Pending = dict[str, State]
 """The state that waits at each block."""
@@ -85,9 +89,15 @@ class Frame:
 
 
 class Machine(AbstractMachine):
-    def __init__(self, decoded: DecodedModule, *, heed_volatile: bool) -> None:
+    def __init__(
+        self,
+        decoded: DecodedModule,
+        *,
+        heed_volatile: bool,
+        escaping: frozenset[Site] = frozenset(),
+    ) -> None:
         super().__init__(heed_volatile=heed_volatile)
-        self.decoded = decoded
+        self.decoded, self.escaping = decoded, escaping
         self.functions: dict[str, DecodedFunction] = {}
         self.frames: list[Frame] = []
         self.recurrences: dict[Term, Recurrence] = {}
@@ -95,44 +105,83 @@ class Machine(AbstractMachine):
         self.calls: list[Call] = []
         self.declared: set[str] = set()
         """The functions with no body that are called."""
-        self.alignments: dict[Term, int] = {}
-        """Of each symbol."""
-        self._globals: dict[str, Term] = {}
+        self.unfollowed: set[str] = set()
+        """Those with a body that may run without being followed, and so need their own proof."""
+        self._running: list[str] = []
+        self.globals: dict[str, Term] = {}
         self._resolved: dict[Deferred, Term] = {}
-        self._steps = self._depth = 0
+        self._steps = 0
 
     def code(self, name: str) -> DecodedFunction:
         if name not in self.functions:
             self.functions[name] = self.decoded.read(name)
+            if self.escaping:
+                self._let_escape(self.functions[name])
         return self.functions[name]
 
-    def enter(self, name: str) -> Term:
-        """Run a function on unknown arguments, and give its result."""
+    def _let_escape(self, code: DecodedFunction) -> None:
+        name = code.function.name
+        for block in code.blocks.values():
+            for index, (step, at) in enumerate(block.steps):
+                if step.run is Memory.allocate and (name, code.names[at]) in self.escaping:
+                    escaped = replace(
+                        step, run=Memory.allocate_escaped, detail=(*step.detail, name)
+                    )
+                    block.steps[index] = escaped, at
+
+    def enter(self, name: str, *, by_value: bool = False) -> Term:
+        """Run a function on unknown arguments, and give its result.
+
+        `by_value` takes a result that is written through a pointer as if it were returned.
+        """
         signature = self.code(name).signature
         arguments: list[Term] = []
-        for position, parameter in enumerate(signature.parameters):
+        parameters, returned = signature.parameters, None
+        if by_value and parameters and (returned := parameters[0].returns):
+            first, *parameters = parameters
+            arguments.append(self.allocate((Variable(returned.bits, first.align), first.type.bits)))
+        for position, parameter in enumerate(parameters):
             argument = Node("argument", UNBOUNDED, position, ())
+            if "noundef" in parameter.promises and not parameter.referent:
+                self.defined.add(argument)
             bits = (parameter.referent or parameter.type).bits
             arguments.append(self.slice(argument, 0, bits))
             if parameter.referent:
-                pointer = self.allocate((Variable(bits, parameter.align), parameter.type.bits))
-                self.cells[pointer.parts[0]], arguments[-1] = arguments[-1], pointer
-        return without_padding(self, signature.result.type, self.call(name, arguments))
+                local = Variable(bits, parameter.align), parameter.type.bits
+                escapes = (name, parameter.name) in self.escaping
+                pointer = self.allocate_escaped((*local, "")) if escapes else self.allocate(local)
+                self.store(Access(bits, 1, 0, "", ""), arguments[-1], pointer)
+                arguments[-1] = pointer
+        result = self.call(name, arguments)
+        if returned:
+            result = self.load(Access(returned.bits, 1, 0, "", ""), arguments[0])
+        return without_padding(self, returned or signature.result.type, result)
 
-    def apply(self, operation: Operation, type_: Type, arguments: tuple[Term, ...]) -> Term:
+    def _follows(self, name: str) -> bool:
+        signature = self.decoded.signature(name)
+        return not (name in self._running or signature.variadic or "weak" in signature.properties)
+
+    def apply(self, callee: Callee, arguments: tuple[Term, ...]) -> Term:
+        operation, type_, template = callee
         name, bits = operation.name, type_.bits
-        if self.decoded.module.defines(name):
+        if not self.decoded.module.defines(name):
+            self.declared.add(name)
+        elif self._follows(name):
             return self.call(name, arguments)
-        self.declared.add(name)
+        else:
+            self.unfollowed.add(name)
         touches = self.decoded.touches(name)
         if touches == "nothing":
             return intrinsic(self, operation, type_, arguments)
         if touches == "reads":
             node = self.node("call", bits, operation, (self.world(), *arguments))
             result = self.atom(node) if bits == 1 else node
+            self.templates[node] = template
         else:
-            node = self.affect("call", operation, arguments)
-            result = self.value("result", bits, None, (node,)) if bits else node
+            if not name.startswith("llvm.") and self.decoded.is_convergent(name):
+                operation = replace(operation, flags=operation.flags | {"convergent"})
+            result = self.perform("call", operation, arguments, bits, template)
+            node = self.cells[WORLD]
         if name.startswith("llvm.amdgcn.image."):
             self.image_calls.append(node)
         return result
@@ -142,18 +191,18 @@ class Machine(AbstractMachine):
         names = [parameter.name for parameter in code.signature.parameters]
         frame = Frame(code, _Registers(zip(names, arguments, strict=True)), len(self.locals))
         self.frames.append(frame)
-        self._depth += 1
-        if self._depth > MAX_DEPTH:
-            raise UnprovenError("recursion")
+        self._running.append(name)
         guard = self.guard
         pending = {next(iter(code.blocks)): State(guard, self.cells)}
         self._run(code.schedule, frame, pending)
         if _RETURN not in pending:
             raise UnprovenError("a function that never returns")
-        self._depth -= 1
+        self._running.pop()
         del self.locals[frame.first_local :]
         self.guard, self.cells = pending[_RETURN].guard, pending[_RETURN].cells
         result = self.given(self.cells.pop(_RETURN), self.guard)
+        if self._running and any(owner == name for owner, _ in self.escaping):
+            self.affect("lifetime", name, ())
         self.calls.append(Call(name, guard, (result, *arguments)))
         return result
 
@@ -174,32 +223,44 @@ class Machine(AbstractMachine):
         return result
 
     def address_of(self, name: str) -> Term:
-        if name not in self._globals:
-            self._globals[name] = self._define(name)
-        return self._globals[name]
+        if name in self.decoded.module.functions and name not in self.globals:
+            (self.unfollowed if self.decoded.module.defines(name) else self.declared).add(name)
+            self.globals[name] = self.node("pointer", 64, 0, (Node("symbol", 0, (name,), ()),))
+        elif name not in self.globals:
+            self._define(name)
+        return self.globals[name]
 
-    def _define(self, name: str) -> Term:
+    def _define(self, name: str) -> None:
         types = self.decoded.module.types
         parts = _GLOBAL.fullmatch(self.decoded.module.globals.get(name, ""))
         if not parts:
-            raise UnreadableError("a function's address, or an unknown kind of global")
+            raise UnreadableError("an unknown kind of global")
         linkage, space, set_by_host, mutability, rest = parts.groups()
         definition, *options = split_list(rest)
         type_, text = types.read(definition)
         value = read_value(text, type_, types) if text else None
-        contents = () if value is None else (self.resolve(value),)
         bits, align = 32 if space == "3" else 64, alignment(" ".join(options))
         kept = filterfalse(harmless.is_harmless_property, (*linkage.split(), *options))
         properties = frozenset(map(self.decoded.module.spell_out, kept))
         # Only one path may keep an initial value in a constant, or each under its own name.
         plain = all(map(_PLAIN.fullmatch, properties))
-        if contents and mutability == "constant" and plain and not set_by_host:
-            pointer = self.allocate((Variable(type_.bits, align), bits))
-            self.constants[pointer.parts[0]] = contents[0]
-            return pointer
-        symbol = Node("symbol", 0, (name, space, mutability, set_by_host, properties), contents)
-        self.alignments[symbol] = align
-        return self.node("pointer", bits, 0, (symbol,))
+        local = Variable(type_.bits, align), bits
+        if value is None or mutability != "constant" or not plain or set_by_host:
+            symbol = Node("symbol", 0, (name, space, mutability, set_by_host, properties), ())
+            self.alignments[symbol] = align
+            pointer = self.node("pointer", bits, 0, (symbol,))
+        elif ("", name) in self.escaping:
+            known = properties.isdisjoint(("private", "internal"))
+            pointer = self.allocate_escaped((*local, f"@{name}" if known else "@"))
+        else:
+            pointer = self.allocate(local)
+        # The initial value may hold this very address.
+        self.globals[name], root = pointer, pointer.parts[0]
+        if value is not None and isinstance(root, Node):
+            if root.kind == "object":
+                self.constants[root] = self.resolve(value)
+            else:
+                root.parts = (self.resolve(value),)
 
     def _run(self, schedule: Sequence[str | Loop], frame: Frame, pending: Pending) -> None:
         blocks, names = frame.code.blocks, frame.code.names
@@ -268,9 +329,12 @@ class Machine(AbstractMachine):
             self._send(State(self.guard, self.cells), label, block.targets[0], frame, pending)
             return
         if ending.role == "unreachable":
-            raise UnprovenError("a path that ends in a trap or in undefined behaviour")
-        tested = self._operand(ending.operands[0], at, frame)
-        if ending.role == "ret":
+            # Once the two sides stop in the same place, it does no harm to go on.
+            self.affect("stop", None, ())
+            tested = Undefined(frame.code.signature.result.type.bits)
+        else:
+            tested = self._operand(ending.operands[0], at, frame)
+        if ending.role in ("ret", "unreachable"):
             for root in self.locals[frame.first_local :]:
                 self.cells.pop(root, None)
             self.cells[_RETURN] = tested
@@ -330,6 +394,9 @@ class Machine(AbstractMachine):
                 frame.carried[loop.header] = changed
         else:
             exits = self._any_trip(loop, frame, entry)
+        if not exits:
+            # What it does would never reach the terms that are compared.
+            raise UnprovenError("a loop that never ends")
         for target, state in exits.items():
             self._wait(state, target, pending)
 

@@ -2,14 +2,15 @@
 
 Each local variable is a *cell* that holds one term. All other memory is the *world*, one more cell,
 which holds the chain of effects so far. A load from it is a slice of a `memory` node, which stands
-for all the bytes from one base on, after one such chain.
+for all the bytes from one base on, after one such chain. A variable whose address gets out is
+`escaped`, and lies in the world.
 """
 
 from collections.abc import Hashable
 
 from msgspec import Struct
 
-from .pointers import take_apart
+from .pointers import NAMED_ROOTS, take_apart
 from .terms import TRUE, UNBOUNDED, Node, Term, Terms, Undefined, UnprovenError
 
 WORLD = "the world"
@@ -65,6 +66,8 @@ class Memory(Terms):
         """Those that claim more than their local variable has."""
         self.volatiles: list[tuple[Term, Access]] = []
         """Each with its guard."""
+        self.alignments: dict[Term, int] = {}
+        """Of each variable in the world."""
         self._heed_volatile = heed_volatile
 
     def world(self) -> Term:
@@ -79,6 +82,18 @@ class Memory(Terms):
         root = Node("object", 0, local[0], ())
         self.locals.append(root)
         return Node("pointer", local[1], 0, (root,))
+
+    def allocate_escaped(self, local: tuple[Variable, int, str]) -> Node:
+        """With the name of the function whose return ends it, or else the name that others know."""
+        variable, bits, owner = local
+        root = Node("escaped", 0, (variable, owner), ())
+        self.alignments[root] = variable.align
+        return Node("pointer", bits, 0, (root,))
+
+    def locate(self, pointer: Term, space: int) -> Term:
+        """A place in the world, whichever address space it is reached through."""
+        base, offset = take_apart(pointer)
+        return self.node("place", 0, offset, (self._base(base, space),))
 
     def load(self, access: Access, pointer: Term) -> Term:
         # Most loads are of a whole variable, so that case comes first and makes no call.
@@ -115,8 +130,8 @@ class Memory(Terms):
 
     def _place(self, pointer: Term, space: int) -> Term:
         base, offset = take_apart(pointer)
-        outside = () if base[0].kind == "object" else (self._base(base, space),)
-        return self.node("place", 0, offset, outside)
+        local = base[0].kind == "object"
+        return self.node("place", 0, offset, ()) if local else self.locate(pointer, space)
 
     def _read(self, access: Access, pointer: Term) -> Term:
         if pointer.kind == "choice":
@@ -187,7 +202,7 @@ class Memory(Terms):
         return self.cells.get(root) or self.constants.get(root) or Undefined(bits)
 
     def _base(self, base: tuple[Term, ...], space: int) -> Term:
-        flat = base[0].kind == "symbol" or space in (1, 4)
+        flat = base[0].kind in NAMED_ROOTS or space in (1, 4)
         return self.node("base", 0, 0 if flat else space, base)
 
     def _claim(self, access: Access, base: tuple[Term, ...], offset: int) -> Term:

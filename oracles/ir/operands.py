@@ -17,14 +17,14 @@ Value = Term | Deferred | None
 _ATTRIBUTES = re.compile(
     r"(?:(?:noundef|signext|zeroext|nonnull|noalias|inreg|returned|immarg|readonly|writeonly"
     r"|writable|dead_on_unwind|dead_on_return(?:\(\d+\))?|nocapture|nofreeobj|align \d+"
-    r"|(?:dereferenceable|dereferenceable_or_null|byref|sret|captures|nofpclass|range)\([^()]*\))"
+    r"|(?:dereferenceable|dereferenceable_or_null|byref|byval|sret|elementtype|captures|nofpclass|range)\([^()]*\))"
     r"(?: |$))*"
 )
 _ATTRIBUTE = re.compile(r"align \d+|\w+(?:\([^()]*\))?")
 _ALIGN = re.compile(r"\balign (\d+)")
 _INTEGER = re.compile(r"-?\d+")
 _GLOBAL = re.compile(SYMBOL)
-_EXPRESSION = re.compile(r"([a-z]+(?: [a-z]+)*) \((.*)\)")
+_EXPRESSION = re.compile(r"([a-z]+(?: [a-z]+)*(?: inrange\([^()]*\))?) \((.*)\)")
 _ESCAPE = re.compile(r"\\([0-9A-Fa-f]{2}|\\)")
 
 

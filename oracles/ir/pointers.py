@@ -1,13 +1,13 @@
 """Addresses, as a root with scaled indices and a constant offset.
 
-The *root* is an `object` (a local variable), a `symbol` (a global) or any other term. A `pointer`
-node has the offset in bytes as its head, and the root and each `index` as its parts. Its width
-follows the address space, so that a cast of the address of an object or a symbol changes no more.
+The *root* is an `object` (a local variable), an `escaped` one, a `symbol` (a global) or any other
+term. A `pointer` node has the offset in bytes as its head, and the root and each `index` as its
+parts. Its width follows the address space, so that a cast of a variable's address changes no more.
 """
 
 from .terms import FALSE, TRUE, Constant, Operation, Term, Terms, constant
 
-NAMED_ROOTS = ("object", "symbol")
+NAMED_ROOTS = ("object", "escaped", "symbol")
 
 
 def take_apart(pointer: Term) -> tuple[tuple[Term, ...], int]:

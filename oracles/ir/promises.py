@@ -11,7 +11,7 @@ from functools import lru_cache
 from ...corpus.verdict import Symptom
 from . import harmless
 from .decoding import DecodedFunction
-from .difference import hint, instruction_of, mismatch
+from .difference import family, hint, instruction_of, mismatch
 from .instructions import FAST_MATH
 from .machine import Machine
 from .memory import Access
@@ -35,7 +35,7 @@ def operations(proof: Proof) -> Iterator[Symptom]:
         if ours.name != theirs.name:
             yield mismatch(f"{ours.name} becomes {theirs.name}", *_instructions(proof, pair))
         elif added := theirs.flags - ours.flags:
-            signature = f"adds {' '.join(sorted(added))} to {_family(ours.name)}"
+            signature = f"adds {' '.join(sorted(added))} to {family(ours.name)}"
             yield mismatch(signature, *_instructions(proof, pair), names_cause=True)
         elif ours.name == "getelementptr":
             lost.setdefault("leaves inbounds off an address", pair)
@@ -51,13 +51,6 @@ def _instructions(proof: Proof, pair: Pair) -> tuple[str, str]:
 
 def _spelled(node: Term) -> str:
     return " ".join((node.head.name, *sorted(node.head.flags)))
-
-
-def _family(name: str) -> str:
-    """Without an intrinsic's types, and with what one piece of a compiler lowers under one name."""
-    if name.startswith("llvm.amdgcn.image."):
-        return "an image call"
-    return re.sub("min|max", "min/max", re.sub(r"\.(?:v\d+)?(?:[ifp]|bf)\d+", "", name))
 
 
 def values(proof: Proof) -> Iterator[Doubt]:
@@ -104,8 +97,15 @@ def attributes(classic: DecodedFunction, cir: DecodedFunction) -> Iterator[Sympt
     elif added := _promises(theirs) - _promises(ours):
         signature = f"adds {min(added)[1]} to a parameter or result"
         yield mismatch(signature, *headers, names_cause=True)
+    if _hides_memory(theirs) and not _hides_memory(ours):
+        yield "only CIR passes values in memory to a function that may touch none"
     if differing := ours.properties ^ theirs.properties:
         yield f"only one path's function is marked {_keyword(min(differing))}"
+
+
+def _hides_memory(signature: Signature) -> bool:
+    in_memory = any(each.referent or each.returns for each in signature.parameters)
+    return in_memory and "memory(none)" in signature.attributes
 
 
 def callees(classic: Machine, cir: Machine, entry: str) -> Iterator[Symptom | Doubt]:
@@ -230,6 +230,20 @@ def lost_volatile(classic: Machine, cir: Machine) -> Symptom | None:
                 text,
                 "not volatile, or not there",
             )
+    return None
+
+
+def widened_volatile(classic: Machine, cir: Machine) -> Symptom | None:
+    """For the same two runs: as many volatile accesses, of which one touches more bytes."""
+    if len(classic.volatiles) != len(cir.volatiles):
+        return None
+    pairs = [(a, b) for (_, a), (_, b) in zip(classic.volatiles, cir.volatiles, strict=True)]
+    ours, theirs = _volatile_bytes(classic), _volatile_bytes(cir)
+    if all(first.volatile == second.volatile != "copy" for first, second in pairs):
+        for first, second in pairs:
+            kind = first.volatile
+            if second.bits >= first.bits + 8 and theirs[kind] > ours[kind]:
+                return mismatch(f"a volatile {kind} is wider", first.text, second.text)
     return None
 
 

@@ -3,23 +3,32 @@
 A pair that is already being matched is taken to match, which is induction over the trips of a loop.
 Where classic's value is undefined, any will do. Two nodes that differ only in their flags, or in
 which arithmetic they do, are paired all the same and noted: once all else matches, each such pair
-is a difference that nothing makes up for.
+is a difference that nothing makes up for. So are two effects that differ in one plain way.
 """
 
+import re
 from collections.abc import Iterable
 
+from .difference import family
 from .machine import Machine
+from .operand_pairs import differing_inputs, swapped
 from .terms import Constant, Operation, Term, source
 
 Pair = tuple[Term, Term]
 
 _ALTERNATIVES = ({"fadd", "fsub", "fmul", "fdiv"}, {"add", "sub", "mul"})
+_CAUTIONS = frozenset({"convergent", "sideeffect", "alignstack", "inteldialect", "unwind"})
+"""Flags that are no promises."""
+_OF_THE_TARGET = re.compile(r"llvm\.amdgcn\.(?!image\.)")
 _REASONS = {
     "annotation": "other metadata or attributes",
     "object": "the address of a local variable escapes",
     "choice": "other conditions",
     "carried": "other loops",
-    **dict.fromkeys(("store", "start", "volatile", "fence"), "other effects, or another order"),
+    **dict.fromkeys(
+        ("store", "start", "volatile", "atomic", "lifetime", "stop"),
+        "other effects, or another order",
+    ),
 }
 
 
@@ -27,6 +36,8 @@ class Proof:
     def __init__(self, classic: Machine, cir: Machine) -> None:
         self.classic, self.cir = classic, cir
         self.near_misses: list[Pair] = []
+        self.differences: list[Pair] = []
+        """Effects, for `effects` to weigh."""
         self.bases: list[Pair] = []
         self.obstacle: Pair | None = None
         self._assumed: set[Pair] = set()
@@ -37,6 +48,11 @@ class Proof:
     def reason(self) -> str:
         kinds = {source(term)[0].kind for term in self.obstacle or ()}
         return next((_REASONS[kind] for kind in _REASONS if kind in kinds), "other operations")
+
+    @property
+    def escapes(self) -> bool:
+        """Whether it failed at the address of a variable."""
+        return any(term.kind == "object" for term in self.obstacle or ())
 
     def matches(self, pairs: Iterable[Pair]) -> bool:
         """After a failure, the proof rests on a false assumption and is of no more use."""
@@ -56,7 +72,11 @@ class Proof:
         """Whether these match too, after a success. A failure does this proof no harm."""
         more = Proof(self.classic, self.cir)
         more._proved, more._partners = self._assumed, dict(self._partners)
-        return more.matches(pairs) and all(a.head.name == b.head.name for a, b in more.near_misses)
+        return (
+            more.matches(pairs)
+            and not more.differences
+            and all(a.head.name == b.head.name for a, b in more.near_misses)
+        )
 
     def _needs(self, ours: Term, theirs: Term) -> Iterable[Pair] | None:
         """The pairs on which this one rests, or None if it cannot match."""
@@ -71,10 +91,15 @@ class Proof:
             return () if ours == theirs else None
         if len(ours.parts) != len(theirs.parts):
             return None
+        if kind in ("call", "atomic") and _comparable(ours, theirs):
+            return self._effect(ours, theirs)
         if ours.head != theirs.head:
-            if not _nearly_alike(ours, theirs):
+            if _nearly_alike(ours, theirs):
+                self.near_misses.append((ours, theirs))
+            elif kind == "operation" and _other_intrinsic(ours, theirs):
+                self.differences.append((ours, theirs))
+            else:
                 return None
-            self.near_misses.append((ours, theirs))
         elif kind == "store":
             # Only one path may write the padding at the end.
             *places, values = zip(ours.parts, theirs.parts, strict=True)
@@ -85,8 +110,12 @@ class Proof:
             )
         elif kind == "base":
             self.bases.append((ours, theirs))
-        elif kind == "loop":
+        elif kind == "symbol" and self._start_unlike(ours, theirs):
+            self.differences.append((ours, theirs))
+            return ()
+        elif kind in ("loop", "escaped", "freeze"):
             # Two loops may go round alike, and yet one has ended while the other runs.
+            # Two variables may look alike too.
             partners = (
                 self._partners.setdefault(ours, theirs),
                 self._partners.setdefault(theirs, ours),
@@ -95,11 +124,40 @@ class Proof:
                 return None
         return zip(ours.parts, theirs.parts, strict=True)
 
+    def _effect(self, ours: Term, theirs: Term) -> Iterable[Pair] | None:
+        parts = list(theirs.parts)
+        if places := swapped(ours, theirs):
+            parts[places[0]], parts[places[1]] = parts[places[1]], parts[places[0]]
+        excused = () if places else differing_inputs(ours, theirs)
+        if places or excused or (ours.head != theirs.head and not _nearly_alike(ours, theirs)):
+            self.differences.append((ours, theirs))
+        elif ours.head != theirs.head:
+            self.near_misses.append((ours, theirs))
+        return [
+            pair for at, pair in enumerate(zip(ours.parts, parts, strict=True)) if at not in excused
+        ]
+
+    def _start_unlike(self, ours: Term, theirs: Term) -> bool:
+        """Whether two globals are sure to, in some bit."""
+        return any(
+            isinstance(a, Constant) and isinstance(b, Constant) and a != b
+            for first, second in zip(ours.parts, theirs.parts, strict=True)
+            if first.bits == second.bits
+            for a, b in zip(
+                self.classic.cut(first, second), self.cir.cut(second, first), strict=True
+            )
+        )
+
     def _unlike(self, ours: Term, theirs: Term) -> Iterable[Pair] | None:
         if ours.kind == "undefined":
             return ()
         if "concat" in (ours.kind, theirs.kind):
             return zip(self.classic.cut(ours, theirs), self.cir.cut(theirs, ours), strict=True)
+        if theirs.kind == "freeze":
+            return [(ours, theirs.parts[0])]
+        if ours.kind == "freeze":
+            self.differences.append((ours, theirs))
+            return [(ours.parts[0], theirs)]
         if ours.kind == "choice":
             return [(arm, theirs) for arm in ours.parts[1:]]
         return self._induction(ours, theirs)
@@ -115,11 +173,31 @@ class Proof:
         return zip(*sides, strict=True)
 
 
+def _comparable(ours: Term, theirs: Term) -> bool:
+    """Whether two effects are so alike that any difference between them can be weighed."""
+    first, second = ours.head, theirs.head
+    if first.type != second.type:
+        return False
+    if ours.kind == "atomic":
+        return first.opcode == second.opcode
+    # Images have `origins`, and some operands of LLVM's own intrinsics are mere advice.
+    if first.name.startswith("llvm.") and not _OF_THE_TARGET.match(first.name):
+        return False
+    return first.name == second.name or _other_intrinsic(ours, theirs)
+
+
+def _other_intrinsic(ours: Term, theirs: Term) -> bool:
+    names = ours.head.name, theirs.head.name
+    # Of a constant, two functions may have the same value.
+    varied = ours.kind == "call" or not any(isinstance(part, Constant) for part in ours.parts)
+    return varied and all(map(_OF_THE_TARGET.match, names)) and len(set(map(family, names))) > 1
+
+
 def _nearly_alike(ours: Term, theirs: Term) -> bool:
     first, second = ours.head, theirs.head
     if not (isinstance(first, Operation) and isinstance(second, Operation)):
         return False
-    if first.type != second.type:
+    if first.type != second.type or _CAUTIONS & (first.flags ^ second.flags):
         return False
     # With a constant they may agree, as x + 0 and x - 0 do.
     varied = not any(isinstance(part, Constant) for part in ours.parts)

@@ -2,21 +2,36 @@
 
 from ...lowering.ir.types import MAX_BYTES, Type
 from . import arithmetic, pointers
-from .abstract_machine import AbstractMachine
+from .abstract_machine import AbstractMachine, Callee
+from .atomics import Atomic
 from .bit_fields import sign_extend, zero_extend
-from .memory import Access
-from .terms import Constant, Operation, Term, Terms, Undefined, UnprovenError
+from .memory import Access, Memory, Variable
+from .terms import Constant, Node, Operation, Term, Terms, Undefined, UnprovenError, source
 
 
 def nothing(_machine: AbstractMachine, _detail: None) -> None:
     """For the lines that shape the control flow, which the machine follows itself."""
 
 
-def forget(machine: AbstractMachine, _detail: None, *operands: Term) -> None:
-    pointer = operands[-1]
-    if pointer.kind != "pointer" or pointer.parts[0].kind != "object":
-        raise UnprovenError("the lifetime of an unknown variable")
-    machine.cells.pop(pointer.parts[0], None)
+def forget(machine: AbstractMachine, starts: bool, *operands: Term) -> None:
+    root = pointers.take_apart(operands[-1])[0][0]
+    if root.kind == "object":
+        machine.cells.pop(root, None)
+    else:
+        machine.affect("lifetime", starts, (root,))
+
+
+def allocate_many(machine: AbstractMachine, local: tuple[Variable, int], count: Term) -> Term:
+    return machine.perform("alloca", local[0], (zero_extend(machine, count, 64),), local[1], "")
+
+
+def freeze(machine: AbstractMachine, template: str, value: Term) -> Term:
+    if value.literal or source(value)[0] in machine.defined:
+        return value
+    # Never shared, since each may settle on a value of its own.
+    node = Node("freeze", value.bits, None, (value, machine.world()))
+    machine.templates[node] = template
+    return machine.atom(node) if node.bits == 1 else node
 
 
 def without_padding(terms: Terms, type_: Type, value: Term) -> Term:
@@ -36,22 +51,24 @@ def store_padded(
     machine.store(access, without_padding(machine, type_, value), pointer)
 
 
-def copy(machine: AbstractMachine, accesses: list[Access], target: Term, source: Term) -> None:
+def copy(machine: AbstractMachine, accesses: list[Access], target: Term, origin: Term) -> None:
     if accesses[0].bits:
-        machine.store(accesses[0], machine.load(accesses[1], source), target)
+        machine.store(accesses[0], machine.load(accesses[1], origin), target)
 
 
-def move(machine: AbstractMachine, accesses: list[Access], target: Term, source: Term) -> None:
+def move(machine: AbstractMachine, accesses: list[Access], target: Term, origin: Term) -> None:
     """A copy on the other side, which may assume that nothing overlaps, does not match this."""
     machine.affect("annotation", "may overlap", ())
-    copy(machine, accesses, target, source)
+    copy(machine, accesses, target, origin)
 
 
 def fill(machine: AbstractMachine, accesses: list[Access], target: Term, byte: Term) -> None:
     count = accesses[0].bits // 8
-    if not isinstance(byte, Constant) or count > MAX_BYTES:
-        raise UnprovenError("a memset of an unknown byte")
-    if count:
+    if count > MAX_BYTES:
+        raise UnprovenError("too long a memset")
+    if count and not isinstance(byte, Constant):
+        machine.store(accesses[0], machine.concat([byte] * count), target)
+    elif count and isinstance(byte, Constant):
         value = Constant(8 * count, int.from_bytes(bytes([byte.value]) * count, "little"))
         machine.store(accesses[0], value, target)
 
@@ -138,9 +155,19 @@ def insert_member(
     return machine.replace(whole, place[0], member)
 
 
-def fence(machine: AbstractMachine, ordering: str) -> None:
-    machine.affect("fence", ordering, ())
+def atomic(machine: AbstractMachine, detail: tuple[Atomic, int, int, str], *operands: Term) -> Term:
+    head, space, bits, template = detail
+    if operands:
+        pointer, *values = operands[::-1] if head.opcode == "store" else operands
+        operands = machine.map_leaves(pointer, Memory.locate, space), *values
+    return machine.perform("atomic", head, operands, bits, template)
 
 
-def call(machine: AbstractMachine, detail: tuple[Operation, Type], *arguments: Term) -> Term:
-    return machine.apply(*detail, arguments)
+def call(machine: AbstractMachine, callee: Callee, *arguments: Term) -> Term:
+    return machine.apply(callee, arguments)
+
+
+def call_unknown(machine: AbstractMachine, callee: Callee, *operands: Term) -> Term:
+    """Assembly, or whatever the first operand points at."""
+    operation, result, template = callee
+    return machine.perform("call", operation, operands, result.bits, template)

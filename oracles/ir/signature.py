@@ -11,16 +11,17 @@ from . import harmless
 from .operands import alignment, attribute_words, split_attributes
 
 _PREFIX = re.compile(
-    r"((?:(?:private|internal|available_externally|linkonce_odr|weak_odr|dso_local|hidden|protected"
-    r"|![\w.]+ !\d+) )*)(amdgpu_kernel )?(.*)"
+    r"((?:(?:private|internal|available_externally|linkonce_odr|weak_odr|weak|extern_weak"
+    r"|dso_local|hidden|protected|![\w.]+ !\d+) )*)(amdgpu_kernel )?(.*)"
 )
 _PROPERTY = re.compile(r"align \d+|personality ptr @\w+|![\w.]+ !\d+|[^ ]+")
 _TRAILER = re.compile(
     r"(?: (?:(?:local_)?unnamed_addr|#\d+|comdat|align \d+|personality ptr @\w+"
     r"|![\w.]+ !\d+))*(?: \{)?"
 )
-_PASSING = ("signext", "zeroext", "inreg", "sret(", "byref(")
+_PASSING = ("signext", "zeroext", "inreg", "sret(", "byref(", "byval(")
 _BY_REFERENCE = re.compile(r"byref\(([^()]*)\)")
+_RETURNED = re.compile(r"sret\(([^()]*)\)")
 _NAME = re.compile(r"(?:%([-\w.$]+))?")
 
 
@@ -34,6 +35,8 @@ class Parameter(NamedTuple):
     """All the others."""
     referent: Type | None
     """What it points at, where it stands for a value that is passed in memory."""
+    returns: Type | None = None
+    """What it points at, where the result goes there."""
 
     @property
     def align(self) -> int:
@@ -44,6 +47,7 @@ class Signature(NamedTuple):
     kernel: bool
     result: Parameter
     parameters: tuple[Parameter, ...]
+    variadic: bool
     attributes: frozenset[str]
     properties: frozenset[str]
     """Linkage, visibility and metadata, but for what is harmless."""
@@ -62,7 +66,8 @@ def read_signature(function: Function, module: Module) -> Signature:
     return Signature(
         kernel=bool(kernel),
         result=_result(result, module.types),
-        parameters=_parameters(shape, module.types),
+        parameters=_parameters(shape.removesuffix("..."), module.types),
+        variadic=shape.endswith("..."),
         attributes=_attribute_set(module.attributes(function)),
         properties=frozenset(map(module.spell_out, _properties(linkage + trailer))),
     )
@@ -107,8 +112,9 @@ def _parameters(text: str, types: Types) -> tuple[Parameter, ...]:
 def _parameter(text: str, types: Types) -> Parameter:
     type_, rest = types.read(text)
     attributes, rest = split_attributes(rest)
-    name, referent = _NAME.fullmatch(rest), _BY_REFERENCE.search(attributes)
+    name = _NAME.fullmatch(rest)
     if not name:
         raise UnreadableError("an unknown parameter")
-    pointee = types.parse(referent[1]) if referent else None
-    return Parameter(name[1] or "", type_, attributes, *_sorted_out(attributes), pointee)
+    found = (pattern.search(attributes) for pattern in (_BY_REFERENCE, _RETURNED))
+    referent, returns = (types.parse(each[1]) if each else None for each in found)
+    return Parameter(name[1] or "", type_, attributes, *_sorted_out(attributes), referent, returns)

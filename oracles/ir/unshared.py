@@ -61,9 +61,21 @@ def _holds(machine: Machine, promise: str, guard: Term, value: Term) -> bool:
     align, size = int(parts[1] or 1), int(parts[2] or 0)
     base, offset = take_apart(value)
     root = base[0]
-    if len(base) == 1 and root.kind == "object":
-        inside = 0 <= offset <= root.head.bits // 8 - size
-        return inside and align <= root.head.align and not offset % align
+    if len(base) == 1 and root.kind in ("object", "escaped"):
+        variable = root.head if root.kind == "object" else root.head[0]
+        inside = 0 <= offset <= variable.bits // 8 - size
+        return inside and align <= variable.align and not offset % align
     # One path calls a struct's assignment operator, where the other just copies.
     access = machine.reached.get((guard, base, offset))
-    return access is not None and align <= access.align and 8 * size <= access.bits
+    if access is None or align > access.align:
+        return False
+    return 8 * size <= access.bits or _is_whole_element(base, offset, size)
+
+
+def _is_whole_element(base: tuple[Term, ...], offset: int, size: int) -> bool:
+    """Whether a global is tiled by pieces of this size, so that one in it lies wholly in it."""
+    root, *indices = base
+    if root.kind != "symbol" or not root.parts:
+        return False
+    strides = (int(index.head.type) for index in indices)
+    return not any(each % size for each in (offset, root.parts[0].bits // 8, *strides))

@@ -55,10 +55,7 @@ attributes #3 = { memory(none) }
 """
 
 NOT_UNDERSTOOD = [
-    ("!mmra !0", "!mmra !1"),
-    (", !mmra !0", ""),
-    (", !mmra !0\n  fence acquire", "\n  fence acquire, !mmra !0"),
-    ('!0 = !{!"amdgpu-synchronize-as", !"global"}', '!0 = !{!"amdgpu-synchronize-as", !"other"}'),
+    ("!mmra !0", "!mmra !0, !frobnicate !3"),
     ("ptr %next, align 4", "ptr %next, align 4, !nontemporal !6"),
     ("i32 0, i32 9", "i32 0, i32 8"),
     (
@@ -174,4 +171,4 @@ def test_fences_on_other_address_spaces_are_not_equal(clang):
     classic, cir = (HipPath(side, clang, "gfx1100", ("-O2",)) for side in ("classic", "cir"))
     ours = classic.front_end(source.format("global"))
     answers = [compare(ours, cir.front_end(source.format(space))) for space in ("global", "local")]
-    assert [each["_Z1fv"].answer for each in answers] == ["equal", "unproven"]
+    assert [each["_Z1fv"].answer for each in answers] == ["equal", "different"]

@@ -85,7 +85,7 @@ def test_programs_that_agree_are_proved_equal(clang, file):
 def test_loops_cleanups_and_bit_fields_are_proved_equal(clang, flags):
     comparisons = compare(*lowered(clang, SOURCE, *flags))
     unproven = {name: each.reason for name, each in comparisons.items() if each.answer != "equal"}
-    assert unproven == {"escapes": "the address of a local variable escapes"}
+    assert unproven == {}
     assert {"loops", "fields", "indexed"} < set(comparisons)
 
 
@@ -152,7 +152,7 @@ def test_any_other_change_is_unproven(classic, function, pattern, replacement):
 
 def test_a_globals_initial_value_counts(classic):
     assert verdict(classic, classic, "global").answer == "equal"
-    assert verdict(classic, classic.replace("i32 22]", "i32 23]"), "global").answer == "unproven"
+    assert verdict(classic, classic.replace("i32 22]", "i32 23]"), "global").answer == "different"
 
 
 @pytest.mark.parametrize(

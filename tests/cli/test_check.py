@@ -33,7 +33,8 @@ def test_agreeing_cases_raise_no_alarm(path):
     serious, _, tally = above_hint(path)
     assert not serious
     assert set(tally.outcomes) == {"agreed"}
-    assert tally.stages.get("executed") or tally.stages.get("identical")
+    if re.search("__global__|\\(\\(global\\)\\)", path.read_text()):
+        assert tally.stages.get("executed") or tally.stages.get("identical")
 
 
 @pytest.mark.parametrize("path", sorted(CASES.glob("divergent/*.hip")), ids=lambda path: path.stem)

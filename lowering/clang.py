@@ -18,6 +18,7 @@ SIBLINGS = {
     "llvm-objdump": ("llvm-objdump", True),
     "opt": ("opt", False),
     "llc": ("llc", False),
+    "llvm-reduce": ("llvm-reduce", False),
     "FileCheck": ("FileCheck", False),
 }
 """The tools that lowerdiff calls: the ninja target of each, and whether `run` needs it."""

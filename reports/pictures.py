@@ -31,7 +31,7 @@ def opposed(symptom: Symptom) -> dict[str, Outputs]:
     outputs = symptom.outputs
     wrong = next((name for name in (symptom.side, "classic") if name in outputs), max(outputs))
     # Where one HIP path is at fault, the reference may also differ in what is undefined.
-    trusted = ("reference",) if symptom.side == "both" else ("classic", "cir", "reference")
+    trusted = ("reference",) if symptom.side == "both" else ("classic", symptom.path, "reference")
     names = [name for name in (*trusted, *sorted(outputs)) if name in outputs]
     right = next((name for name in names if outputs[name] != outputs[wrong]), wrong)
     return {right: outputs[right], wrong: outputs[wrong]}

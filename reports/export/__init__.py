@@ -24,6 +24,11 @@ class Exported:
 def export(
     finding: Finding, folder: Path, *, clang: str | None = None, mlir: str | None = None
 ) -> Exported:
+    if finding.symptom.kind == "error":
+        raise LowerdiffError(
+            f"{finding.id} is a case that could not be tried, and no fault of the compiler's: "
+            "there is nothing to export"
+        )
     finding = shareable(finding)
     symptom = finding.symptom
     check_stored(finding.case)
@@ -32,7 +37,7 @@ def export(
     repro: Repro = family.repro(finding, Tools(clang, mlir))
     name = re.sub(r"\W", "_", finding.id)
     files = repro.files | {
-        "report.md": bug_report.render(finding, repro),
+        "report.md": bug_report.render(shareable(repro.finding or finding), repro),
         f"test_{name}.py": fill("test.py", id=finding.id, name=name),
     }
     copy = folder / finding.id

@@ -6,7 +6,7 @@ from ..markdown import LANGUAGES
 from ..text import clipped, markdown_block, markdown_text
 from .seam import Repro, fill
 
-SOURCE_LIMIT = 30_000
+SOURCE_LIMIT = 20_000
 """GitHub takes 65,536 characters in an issue."""
 
 _COMPILES = "The source compiles to valid IR, or every path refuses it with a diagnostic."
@@ -27,6 +27,8 @@ def render(finding: Finding, repro: Repro) -> str:
     symptom, case = finding.symptom, finding.case
     expected, actual = _EXPECTED_AND_ACTUAL[symptom.kind]
     actual = actual.format("each path" if symptom.side == "both" else f"the {symptom.side} path")
+    if symptom.kind == "invalid-ir" and symptom.stage == "codegen":
+        expected, actual = "The code generator makes valid code.", "It does not."
     return fill(
         "report.md",
         title=markdown_text(finding.cause.title),
@@ -34,6 +36,10 @@ def render(finding: Finding, repro: Repro) -> str:
         compiler=markdown_text(finding.compiler),
         options=markdown_text(" ".join((case.target, *case.flags))),
         device=markdown_text(finding.device),
+        stage=symptom.stage or "not known",
+        pass_name=markdown_text(symptom.pass_name) or "none can be named",
+        folder=repro.folder,
+        ir=markdown_block(clipped(repro.ir, SOURCE_LIMIT), "llvm") if repro.ir else "",
         source=markdown_block(clipped(case.source, SOURCE_LIMIT), LANGUAGES[case.family]),
         commands=markdown_block("\n".join(repro.commands), "sh"),
         expected=expected,

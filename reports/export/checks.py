@@ -26,17 +26,21 @@ class Check:
     lines: Lines
 
 
-def directives(prefix: str, lines: Lines) -> list[str]:
+def directives(prefix: str, lines: Lines, comment: str = "//") -> list[str]:
     # Patterns come from stored IR, in which a colon could end one of lit's own keywords.
     safe = (
         (suffix, re.sub(r"(RUN|DEFINE|REQUIRES|UNSUPPORTED|XFAIL):", r"\1{{:}}", text))
         for suffix, text in lines
     )
-    return [f"// {prefix}{suffix}: {pattern}" for suffix, pattern in safe]
+    return [f"{comment} {prefix}{suffix}: {pattern}" for suffix, pattern in safe]
 
 
 def function_label(name: str) -> tuple[str, str]:
     return "-LABEL", "define {{.*}}" + f"@{literal(name)}("
+
+
+def in_function(name: str, lines: Lines) -> Lines:
+    return [function_label(name), *lines, _END_OF_FUNCTION]
 
 
 def find_check(finding: Finding, front_end: FrontEnd) -> Check | None:
@@ -52,7 +56,11 @@ def find_check(finding: Finding, front_end: FrontEnd) -> Check | None:
     file_check = front_end.clang.tool("FileCheck")
     for check in islice(_candidates(finding, views), CANDIDATE_LIMIT):
         right, wrong = views(check.view)
-        if wrong and _meets(file_check, check, right) and not _meets(file_check, check, wrong):
+        if (
+            wrong
+            and meets(file_check, check.lines, right)
+            and not meets(file_check, check.lines, wrong)
+        ):
             return check
     return None
 
@@ -73,9 +81,7 @@ def _candidates(finding: Finding, views: Callable[[View], list[str]]) -> Iterato
         ]
 
     def within(view: View, function: str, checks: Iterator[Lines]) -> Iterator[Check]:
-        return (
-            Check(view, [function_label(function), *lines, _END_OF_FUNCTION]) for lines in checks
-        )
+        return (Check(view, in_function(function, lines)) for lines in checks)
 
     blamed = symptom.signature if symptom.oracle == "ir" else ""
     misaligned = symptom.detail if "align" in blamed else ""
@@ -95,10 +101,8 @@ def _candidates(finding: Finding, views: Callable[[View], list[str]]) -> Iterato
         yield from within("OPT", function, ir_checks.value_checks(right, wrong, candidates))
 
 
-def _meets(file_check: str, check: Check, text: str) -> bool:
+def meets(file_check: str, lines: Lines, text: str) -> bool:
     with scratch() as folder:
-        (folder / "checks").write_text(
-            "\n".join(directives("CHECK", check.lines)), errors="replace"
-        )
+        (folder / "checks").write_text("\n".join(directives("CHECK", lines)), errors="replace")
         (folder / "input").write_text(text, errors="replace")
         return run_tool([file_check, "--input-file=input", "checks"], cwd=folder).ok

@@ -33,6 +33,7 @@ def render(finding: Finding, clang: Clang) -> str | None:
         "host.cpp",
         title=one_line(finding.cause.title),
         target=case.target,
+        path=finding.symptom.path,
         launch=launch,
         kernel=json.dumps(launch.kernel),
         arguments=_arguments(launch, kernels[launch.kernel]),

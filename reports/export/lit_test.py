@@ -45,6 +45,7 @@ class LitTest:
         """Groups of shell lines, with lit's substitutions in them."""
         self._directives: list[list[str]] = []
         symptom = finding.symptom
+        self._sides = [side for side in _PATHS if side in (symptom.path, "classic")]
         invalid_source = symptom.side == "both" or not finding.ir
         if symptom.oracle in ("compile", "dmask") and invalid_source:
             self._compile_or_diagnose()
@@ -78,7 +79,7 @@ class LitTest:
     def _compile_or_diagnose(self) -> None:
         """No path compiles the source, and so Sema may be the one to put that right."""
         at_fault = self._finding.symptom.side
-        for side in [at_fault] if at_fault in _PATHS else _PATHS:
+        for side in [at_fault] if at_fault in _PATHS else self._sides:
             flags = self._front_end.source_flags
             compile_ = self._cc1(flags, f"{_PATHS[side]}-emit-obj %s -o %t.o")
             self.steps.append([f"{compile_} 2> %t.err || {_file_check('DIAG', '%t.err')}"])
@@ -88,9 +89,10 @@ class LitTest:
     def _compile(self) -> None:
         flags, check, symptom = self._front_end.source_flags, self._check, self._finding.symptom
         emit_cir = self._cc1(flags, "-fclangir -emit-cir %s -o %t.cir")
-        self.steps.append([emit_cir, _file_check("CIR", "%t.cir")])
-        for side, output in _OUTPUTS.items():
-            path = _PATHS[side]
+        if "cir" in self._sides:
+            self.steps.append([emit_cir, _file_check("CIR", "%t.cir")])
+        for side in self._sides:
+            path, output = _PATHS[side], _OUTPUTS[side]
             emit = self._cc1(flags, f"{path}-disable-llvm-passes -emit-llvm %s -o {output}")
             steps = [emit, _file_check("LLVM", output)]
             if check and check.view != "LLVM":
@@ -105,6 +107,8 @@ class LitTest:
             "CIR": [("-LABEL", "cir.func {{.*}}" + f"@{literal(name)}(" if name else "module")],
             "LLVM": [function_label(name) if name else ("", "target triple")],
         }
+        if "cir" not in self._sides:
+            del labels["CIR"]
         for prefix, lines in (labels | ({check.view: check.lines} if check else {})).items():
             self._directives.append(directives(prefix, lines))
 

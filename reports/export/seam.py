@@ -5,6 +5,8 @@ from functools import cache
 
 import jinja2
 
+from ...corpus.finding import Finding
+
 
 @dataclass(frozen=True)
 class Tools:
@@ -22,6 +24,12 @@ class Repro:
     """Shell lines for the bug report. Never the stored ones, which may be a stranger's."""
     notes: list[str] = field(default_factory=list)
     """What the user should know before they send the files on."""
+    finding: Finding | None = None
+    """For the bug report, where the export has learnt more than was stored."""
+    ir: str = ""
+    """The repro.ll that the commands read."""
+    folder: str = ""
+    """Where the lit test belongs in LLVM's tree."""
 
 
 def fill(template: str, **values: object) -> str:

@@ -12,6 +12,7 @@ from lowerdiff.corpus.settings import Settings
 from lowerdiff.fuzz.jobs.check import check_source
 from lowerdiff.reports.export import export
 from support import faults
+from support.commands import script
 from support.faults import Fault, faulty_clang
 from support.findings import finding
 from support.hip_stand_in import StandIn
@@ -27,6 +28,7 @@ extern "C" __global__ void k(float4 *out, const int *in, volatile int *flag, __a
 """
 MIXED_UP = Fault("mixed-up", r"s/(fsub float )([^,]+), (.*)/\1\3, \2/")
 SUBTRACTION = 'extern "C" __global__ void k(float *out, float a, float b) { *out = a - b; }\n'
+ADDITION = SUBTRACTION.replace("a - b", "a + b")
 NO_VOLATILE = Fault("no-volatile", "s/store volatile/store/")
 FLUSHES = Fault("flushes", r"s/^(attributes #0 = \{)/\1 denormal_fpenv(preservesign)/")
 WIDENED = Fault(
@@ -49,8 +51,8 @@ def script_clang(folder, clang, action):
     return path
 
 
-def export_failure(folder, compiler, source=SOURCE, flags=()):
-    settings = Settings(clang=str(compiler), device="emulator")
+def export_failure(folder, compiler, source=SOURCE, flags=(), path="cir"):
+    settings = Settings(clang=str(compiler), device="emulator", paths=(path,))
     [found] = [
         each
         for each in check_source(settings, source, None, flags).findings
@@ -163,7 +165,66 @@ def test_where_no_check_can_be_derived_the_test_replays(miscompile, clang, tmp_p
     faulty, found, _ = miscompile
     exported = export(structs.replace(found, ir={}), tmp_path, clang=clang.path)
     assert "calls `lowerdiff replay`" in exported.notes[0]
+    assert "does not show" in exported.notes[1]
+    assert run(["./repro.sh"], tmp_path, faulty).returncode == 2
     assert (lit(tmp_path, faulty), lit(tmp_path, clang.path)) == ("FAIL", "PASS")
+
+
+def test_ir_that_is_not_stored_is_made_anew(miscompile, clang, tmp_path):
+    faulty, found, _ = miscompile
+    bare = structs.replace(found, ir={}, symptom=structs.replace(found.symptom, stage=None))
+    export(bare, tmp_path, clang=str(faulty))
+    assert [run(["./repro.sh"], tmp_path, x).returncode for x in (faulty, clang.path)] == [1, 0]
+    assert "- Stage: front-end" in (tmp_path / "report.md").read_text()
+
+
+def test_an_error_is_not_exported(tmp_path):
+    with pytest.raises(LowerdiffError, match="no fault of the compiler's"):
+        export(finding(kind="error"), tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+def without_clangir(folder, compiler, action=":"):
+    body = f'case "$*" in *-emit-cir*) exit 1 ;; esac\n{action}\nexec "{compiler}" "$@"'
+    return script(folder / "plain-clang", body)
+
+
+def test_a_wrong_result_of_a_code_generator_is_checked_in_the_assembly(tmp_path, clang):
+    faulty = faults.faulty_back_end(tmp_path, clang, "GlobalISel", faults.FADD_TO_FSUB)
+    faulty = without_clangir(tmp_path, faulty)
+    _, folder, notes = export_failure(tmp_path, faulty, ADDITION, path="gisel")
+    # The fault is in the wrapper round clang, so the real llc is no stand-in.
+    assert "test.ll calls clang" in notes[-1]
+    assert "}}add_f32" in (folder / "test.ll").read_text()
+    assert 'run("gisel.hsaco")' in (folder / "host.cpp").read_text()
+    assert [run(["./repro.sh"], folder, x).returncode for x in (clang.path, faulty)] == [0, 1]
+    assert (lit(folder, clang.path), lit(folder, faulty)) == ("PASS", "FAIL")
+
+
+def test_a_wrong_result_of_the_optimiser_is_checked_against_another_level(tmp_path, clang):
+    faulty = faults.faulty_back_end(tmp_path, clang, "optimiser", faults.FADD_TO_FSUB)
+    at_one_level = f'case "$*" in *-O1*) exec "{clang.path}" "$@" ;; esac'
+    faulty = without_clangir(tmp_path, faulty, at_one_level)
+    _, folder, _ = export_failure(tmp_path, faulty, ADDITION, path="opt")
+    assert "CHECK: fadd" in (folder / "test.ll").read_text()
+    assert [run(["./repro.sh"], folder, x).returncode for x in (clang.path, faulty)] == [0, 1]
+
+
+def test_a_crash_of_a_code_generator_is_reduced_to_one_llc_line(tmp_path, clang):
+    crash = """for x; do case $x in *.ll) input=$x ;; esac; done
+    case "$*" in *-emit-llvm*) ;; *-global-isel*) grep -q fadd ${input:-} &&
+      { echo "LLVM ERROR: no sums" >&2; exit 70; } ;; esac"""
+    script(tmp_path / "llc", f'{crash}\nexec "{clang.tool("llc")}" "$@"')
+    for tool in ("FileCheck", "llvm-objdump"):
+        (tmp_path / tool).symlink_to(clang.tool(tool))
+    faulty = without_clangir(tmp_path, clang.path, f'{crash}\nset -- -B "{tmp_path}" "$@"')
+    _, folder, notes = export_failure(tmp_path, faulty, ADDITION, path="gisel")
+    test = (folder / "test.ll").read_text()
+    assert test.startswith("; RUN: llc -global-isel ")
+    assert (notes, "fadd" in test, "store" in test) == ([], True, False)
+    assert "- Stage: codegen" in (folder / "report.md").read_text()
+    assert [run(["./repro.sh"], folder, x).returncode for x in (clang.path, faulty)] == [0, 70]
+    assert (lit(folder, clang.path), lit(folder, faulty)) == ("PASS", "FAIL")
 
 
 def test_plain_ir_must_be_refused_or_compiled(tmp_path, clang):

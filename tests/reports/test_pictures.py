@@ -42,3 +42,11 @@ def test_the_side_at_fault_is_set_against_one_that_is_right():
     assert names("classic", cir=b"0", classic=b"1", reference=b"0") == ["cir", "classic"]
     assert names("both", cir=b"1", classic=b"1", reference=b"0") == ["reference", "classic"]
     assert names("passes", direct=b"0", passes=b"1") == ["direct", "passes"]
+
+
+def test_where_classic_is_wrong_the_other_path_is_taken_as_right():
+    symptom = miscompile().symptom
+    good, bad = symptom.outputs.values()
+    outputs = {"classic": bad, "reference": good, "gisel": good}
+    symptom = structs.replace(symptom, side="classic", path="gisel", outputs=outputs)
+    assert list(opposed(symptom)) == ["gisel", "classic"]

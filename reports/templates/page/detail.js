@@ -27,6 +27,9 @@ function irViews(ir, side) {
   const [base, ...others] = Object.keys(ir).sort((a, b) => (b === "classic") - (a === "classic") || (a === side) - (b === side));
   if (!others.length) return base ? [titled(`IR of ${base}`, el("pre", {}, ir[base]))] : [];
   const other = others.includes(side) ? side : others[0];
+  if (ir[base] === ir[other]) {
+    return [titled(`IR, which ${base} and ${other} share. They part after it`, el("pre", {}, codeLines(ir[base]).join("\n")))];
+  }
   return [titled("IR, aligned. Most differences are harmless", diffTable([base, other], [ir[base], ir[other]]))];
 }
 

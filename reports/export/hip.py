@@ -37,6 +37,7 @@ _UNREDUCED = "the repro is not reduced, so the checks in test.hip may demand mor
 _ABSENT = (
     "the fault does not show with {}: it is fixed there, or was seen on another build or device"
 )
+_PASSES = "test.hip passes with {}, so it does not catch the fault there"
 _SHELL = {"%%": "%", "%clang_cc1": '"$CLANG" -cc1', "%s": "test.hip", "%t": "check"}
 
 
@@ -139,7 +140,7 @@ def _of_front_end(finding: Finding, clang: Clang, source: str) -> Repro:
     if test.replays:
         notes.append(_NO_CHECK.format("test.hip"))
     elif finding.symptom.kind != "hang" and _passes(files, checks, front_end):
-        notes.append(_ABSENT.format(clang.path))
+        notes.append(_PASSES.format(clang.path))
     folder = "clang/test/CIR/CodeGenHIP" if needs_cir else "clang/test/CodeGenHIP"
     return Repro(files | ({"host.cpp": host} if host else {}), commands, notes, folder=folder)
 

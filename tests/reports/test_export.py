@@ -44,7 +44,7 @@ def script_clang(folder, clang, action):
     """The real clang, but for what it does when ClangIR meets a HIP source."""
     path = folder / "scripted-clang"
     path.write_text(
-        f'#!/bin/sh\ncase " $* " in *" hip "*" -fclangir "*) {action};; esac\n'
+        f'#!/bin/sh\ncase " $* " in *" -### "*) ;; *" hip "*" -fclangir "*) {action};; esac\n'
         f'exec "{clang.path}" "$@"\n'
     )
     path.chmod(0o755)

@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from ..corpus.errors import LowerdiffError
@@ -55,6 +55,14 @@ class Clang:
                 lines.append(f"{file} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}")
         return "\n".join(lines)
 
+    @cached_property
+    def texture_pointers(self) -> bool:
+        """Whether `__amdgpu_texture_t` points at a descriptor, as in clang 22, and is not one."""
+        with scratch() as folder:
+            (folder / "probe.c").write_text('_Static_assert(sizeof(__amdgpu_texture_t) == 8, "");')
+            flags = "--target=amdgcn-amd-amdhsa", "-nogpulib", "-fsyntax-only"
+            return run_tool([self.path, *flags, "probe.c"], cwd=folder).ok
+
     def find_tool(self, name: str) -> str | None:
         return _sibling(self.path, name)
 
@@ -104,7 +112,7 @@ def open_clang(named: str, *, needs_cir: bool = True) -> Clang:
         raise LowerdiffError(f"{named} does not answer `--version`")
     if not answer.ok or "clang version" not in version:
         raise LowerdiffError(f"{named} is not a clang: `--version` gives {version[:60]!r}")
-    if needs_cir and not _has_cir(path):
+    if needs_cir and not has_cir(path):
         raise LowerdiffError(
             f"{named} has no ClangIR: build it with -DCLANG_ENABLE_CIR=ON, or choose other paths, "
             "as with `--path gisel --path opt`"
@@ -112,7 +120,7 @@ def open_clang(named: str, *, needs_cir: bool = True) -> Clang:
     return Clang(path, version)
 
 
-def _has_cir(path: str) -> bool:
+def has_cir(path: str) -> bool:
     # A build without ClangIR takes -fclangir silently. Only -emit-cir tells.
     with scratch() as folder:
         (folder / "probe.c").write_text("int probe(void) { return 0; }\n")
@@ -144,7 +152,7 @@ def _clangs_on_path() -> list[str]:
 def _fill(archive: Archive, root: Path) -> None:
     packages = ["clang-{}", "lld-{}", "llvm-{}", "llvm-{}-tools", "libclang-common-{}-dev"]
     unpack_llvm(archive, root, packages)
-    if not _has_cir(str(root / "bin" / "clang")):
+    if not has_cir(str(root / "bin" / "clang")):
         raise LowerdiffError(
             "Debian's newest clang has no ClangIR: name a build of your own with --clang"
         )

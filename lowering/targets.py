@@ -15,6 +15,7 @@ class Target(NamedTuple):
     images: Literal["all", "basic", "none"] = "all"
     """With `basic` it has loads, stores and plain samples, and cannot say that a fetch failed."""
     emulated: bool = False
+    has_wave64: bool = True
 
     @property
     def wave_size(self) -> int:
@@ -31,7 +32,7 @@ _BY_PREFIX = {
     "gfx110": Target("gfx11", emulated=True),
     "gfx11": Target("gfx11"),
     "gfx120": Target("gfx12", emulated=True),
-    "gfx125": Target("gfx12", "none"),
+    "gfx125": Target("gfx12", "none", has_wave64=False),
     "gfx1": Target("gfx12"),
     "gfx": Target("gfx9"),
 }

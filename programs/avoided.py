@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+LACKING = "the compiler lacks it"
+
 
 class Avoided(Struct, frozen=True):
     trait: str
@@ -12,6 +14,11 @@ class Avoided(Struct, frozen=True):
     """The seed of the features and types with which the trait is likely to come up."""
     probe: str
     """The source that failed."""
+
+    @property
+    def lacking(self) -> bool:
+        """Every front end turns it down with a diagnostic, so there is no fault to seek."""
+        return self.cause.startswith(LACKING)
 
 
 Calibration = tuple[Avoided, ...]

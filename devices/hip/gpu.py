@@ -106,7 +106,8 @@ class Gpu:
 
 
 def open_gpu(gpus: Sequence[int] = ()) -> Gpu:
-    """The GPUs with those HIP indices. With none: the first that has images, and all like it."""
+    """The GPUs with those HIP indices. With none: the first, one with images before others,
+    and all like it."""
     if "ROCM_PATH" not in os.environ and not any(Path(file).exists() for file in _DRIVER_FILES):
         raise LowerdiffError("no AMD GPU was found: /dev/kfd is missing")
     if not find_spec("rocm"):
@@ -127,9 +128,7 @@ def _choose(cards: Sequence[Card], wanted: Sequence[int]) -> list[Card]:
     if missing := sorted(set(wanted) - {card.index for card in cards}):
         raise LowerdiffError(f"there is no GPU {missing[0]}, only 0 to {len(cards) - 1}")
     chosen = [card for card in cards if (card.index in wanted if wanted else card.has_images)]
-    for card in chosen or cards:
-        if not card.has_images:
-            raise LowerdiffError(f"GPU {card.index}, a {card.target}, has no image support")
+    chosen = chosen or list(cards)
     alike = [card for card in chosen if card.target == chosen[0].target]
     if wanted and alike != chosen:
         raise LowerdiffError(f"the chosen GPUs are not all {chosen[0].target}")

@@ -6,7 +6,7 @@ probe. A trait is avoided only if its own probe failed.
 
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
 from itertools import batched
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from ...corpus.case import Case
 from ...corpus.settings import DEFAULT_TARGET
 from ...corpus.verdict import Verdict
 from ...lowering.catalog import BUILTINS, Builtin
-from ...programs.avoided import Avoided, Calibration
+from ...programs.avoided import LACKING, Avoided, Calibration
 from ...programs.choices import SeededChoices
 from ...programs.cxx.cases import limits_avoiding, palette_choices
 from ...programs.cxx.grammar.builder import Limits
@@ -39,10 +39,11 @@ _MOST_FAILURES = 300
 """A compiler that fails more often than this is broken throughout, and more probes say nothing."""
 _SAMPLED_BUILTINS = 16
 _CANARIES = 16
+_REFUSED = "neither path compiles it"
 _MOST_REFUSED_CANARIES = 2
 
 
-def _limits(avoided: Iterable[Avoided]) -> Limits:
+def _limits(avoided: Collection[Avoided]) -> Limits:
     return limits_avoiding(Limits(DEFAULT_TARGET, runs=False), avoided)
 
 
@@ -73,7 +74,7 @@ def _failures(
     """What is wrong with each program, as far as its IR."""
     causes: list[str | None] = []
     for batch in batched(sources, _BATCH, strict=False):
-        if len(causes) - causes.count(None) > _MOST_FAILURES:
+        if sum(bool(cause) and not _is_lacking(cause) for cause in causes) > _MOST_FAILURES:
             break
         cases = [
             Case(
@@ -95,7 +96,14 @@ def _cause(verdict: Verdict) -> str | None:
     for symptom in verdict.symptoms:
         if symptom.kind not in ("hint", "error"):  # avoiding an error of ours would hide it
             return f"{symptom.kind} in {symptom.side}: {symptom.signature}"
-    return None if verdict.tally.stages.get("compiled") else "neither path compiles it"
+    for symptom in verdict.symptoms:
+        if symptom.signature.startswith(_REFUSED):
+            return LACKING + symptom.signature.removeprefix(_REFUSED)
+    return None if verdict.tally.stages.get("compiled") else _REFUSED
+
+
+def _is_lacking(cause: str | None) -> bool:
+    return cause is not None and cause.startswith(LACKING)
 
 
 def _is_refusal(cause: str | None) -> bool:
@@ -122,6 +130,13 @@ def calibrate(examine: Examine) -> Calibration:
     return tuple(search.avoided)
 
 
+def lacking_builtins(examine: Examine) -> Calibration:
+    """The image builtins that the compiler does not have, at far less cost than a calibration."""
+    search = _Search(examine)
+    search.probe_builtins()
+    return tuple(each for each in search.avoided if each.lacking)
+
+
 class _Search:
     def __init__(self, examine: Examine) -> None:
         self._examine = examine
@@ -133,10 +148,11 @@ class _Search:
         self._builtin_causes: set[str | None] = set()
 
     def probe_builtins(self) -> bool:
-        """Probe each image builtin, unless not one of an even sample of them compiles."""
+        """Probe each image builtin, unless the compiler fails on all of an even sample of them."""
         calls = {builtin.name: _source(_call(builtin)) for builtin in BUILTINS}
         sample = list(calls.values())[:: len(calls) // _SAMPLED_BUILTINS]
-        if all(map(_is_refusal, _failures(self._examine, sample))):
+        empty, *sampled = _failures(self._examine, [_source(()), *sample])
+        if _is_refusal(empty) or all(_is_refusal(x) and not _is_lacking(x) for x in sampled):
             return False
         causes = _failures(self._examine, calls.values())
         self._builtin_causes = set(causes)
@@ -202,16 +218,24 @@ class _Search:
                     (n := counts[trait := each.found.trait]) ** 2 / (n + self._passes[trait] or 1)
                 ),
             )
-            known.add(worst.found.trait)
             unexplained.remove(worst)
-            self.avoided.append(worst.found)
+            if (found := _widened(worst.found)).trait not in known:
+                self.avoided.append(found)
+            known |= {found.trait, worst.found.trait}
         for found, _ in failures:
             if found.trait not in known:  # its probe told nothing about it
                 self._probed.pop(found.trait, None)
 
 
+def _widened(found: Avoided) -> Avoided:
+    """A builtin that the compiler does not know is lacking for every type, probed or not."""
+    name = found.trait.partition(" of ")[0]
+    unknown = found.lacking and name.startswith("__builtin_") and f"'{name}'" in found.cause
+    return structs.replace(found, trait=name) if unknown else found
+
+
 def _spoils_batch(found: Avoided) -> bool:
-    return not found.cause.startswith(("ir-mismatch", "nyi"))
+    return not found.cause.startswith(("ir-mismatch", "nyi", LACKING))
 
 
 def _kind(trait: str) -> str:

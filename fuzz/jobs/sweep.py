@@ -17,7 +17,8 @@ def run_sweep(
 ) -> RunLog:
     store = Store.create(out)
     family = load_family(settings)
-    job = Job("sweep", settings.allow_undecided)
+    # A sweep runs nothing, so of paths that share one IR it asks only that they compile.
+    job = Job("sweep", settings.allow_undecided or "cir" not in family.paths)
     log = RunLog(
         store,
         command=command,
@@ -26,7 +27,9 @@ def run_sweep(
         compiler=family.compiler,
         device="none",
     )
-    calls = [(settings, part) for part in family.sweep_parts()]
+    lacking = family.lacking()
+    log.run.avoided = {each.trait: each.cause for each in lacking}
+    calls = [(settings, part) for part in family.sweep_parts(lacking)]
     for done, checked in enumerate(map_tasks(_sweep, calls, jobs), 1):
         checked.record(log)
         report(log.run, done / len(calls))

@@ -1,6 +1,6 @@
 """From a seed to a program, and from a program to a case."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from ...corpus.case import Case
@@ -30,14 +30,17 @@ class CaseMaker:
     def __init__(self, settings: Settings, targets: Sequence[str], avoided: Calibration) -> None:
         self._settings, self._targets = settings, tuple(targets)
         self.block_size = BLOCK_SIZES[settings.shape]
-        self._limits = {
-            target: limits_for(target, settings.with_features, settings.without_features)
-            for target in targets
-        }
+        features = settings.with_features, settings.without_features
+        lacking = [each for each in avoided if each.lacking]
+        self._limits = {x: limits_avoiding(limits_for(x, *features), lacking) for x in targets}
+        if settings.shape == "call":
+            for limits in self._limits.values():
+                require_images(limits)
         self._ordinary = {x: limits_avoiding(limits, avoided) for x, limits in self._limits.items()}
-        self._traits = [each.trait for each in avoided]
-        causes = dict.fromkeys(each.cause for each in avoided)
-        self._causes = [[each for each in avoided if each.cause == cause] for cause in causes]
+        faults = [each for each in avoided if not each.lacking]
+        self._traits = [each.trait for each in faults]
+        causes = dict.fromkeys(each.cause for each in faults)
+        self._causes = [[each for each in faults if each.cause == cause] for cause in causes]
 
     def generate(self, seed: int) -> Tree:
         shape, options = self._settings.shape, options_of(seed // self.block_size, self._targets)
@@ -65,11 +68,22 @@ def palette_choices(palette: int) -> SeededChoices:
     return SeededChoices(f"theme {palette}")
 
 
-def limits_avoiding(limits: Limits, avoided: Iterable[Avoided]) -> Limits:
-    """Some image builtin is always left: where all of them fail, none is avoided."""
+def limits_avoiding(limits: Limits, avoided: Collection[Avoided]) -> Limits:
+    """Where the compiler fails on all the image builtins that it has, none is avoided."""
     traits = frozenset(each.trait for each in avoided)
-    sound = tuple(each for each in limits.builtins if each.name not in traits)
-    return replace(limits, avoided=traits, builtins=sound or limits.builtins)
+    lacking = frozenset(each.trait for each in avoided if each.lacking)
+    present = tuple(each for each in limits.builtins if each.name not in lacking)
+    sound = tuple(each for each in present if each.name not in traits)
+    return replace(limits, avoided=traits, lacking=lacking, builtins=sound or present)
+
+
+def require_images(limits: Limits) -> Limits:
+    if not limits.builtins:
+        raise LowerdiffError(
+            f"there are no single calls for {limits.target}, since it or the compiler has none of "
+            "the image builtins: generate whole kernels, or choose another target"
+        )
+    return limits
 
 
 def _tolerating(limits: Limits, builtins: Sequence[Builtin], traits: Collection[str]) -> Limits:
@@ -96,7 +110,7 @@ def limits_for(
     if both := sorted(set(always) & set(never)):
         raise LowerdiffError(f"the feature {both[0]!r} is asked to be both on and off")
     available = tuple(builtin for builtin in builtins if builtin.available_on(target))
-    if not available:
+    if not available and set(builtins) != set(BUILTINS):
         raise LowerdiffError(f"{target} has none of the image builtins to generate calls of")
     return Limits(target, available, frozenset(always), frozenset(never))
 
@@ -114,8 +128,8 @@ def to_program(draft: Draft, shape: Shape, options: Options, seed: int | None = 
     )
 
 
-def to_case(program: Tree) -> Case:
-    printed = print_program(program)
+def to_case(program: Tree, *, texture_pointers: bool = False) -> Case:
+    printed = print_program(program, texture_pointers=texture_pointers and program.depth != "ir")
     depth = "code" if program.depth == "run" and not printed.runnable else program.depth
     return Case(
         family="hip",

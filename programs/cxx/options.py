@@ -37,4 +37,7 @@ class Options(NamedTuple):
 
 def options_of(block: int, targets: tuple[str, ...]) -> Options:
     turn, target = divmod(block, len(targets))
-    return Options(targets[target], ROTATION[turn % len(ROTATION)])
+    flags = ROTATION[turn % len(ROTATION)]
+    if not target_of(targets[target]).has_wave64:
+        flags = tuple(flag for flag in flags if flag != _WAVE64)
+    return Options(targets[target], flags)

@@ -127,11 +127,14 @@ def test_users_spread_over_the_chosen_gpus_and_take_turns(
     assert set(stand_in.details("launched")) == used
 
 
+def test_a_gpu_without_images_serves_where_there_is_no_other(connect):
+    assert connect((), gpus=["gfx942"]).target == "gfx942"
+
+
 @pytest.mark.parametrize(
     ("gpus", "chosen", "cause"),
     [
         ([], (), "hipErrorNoDevice"),
-        (["gfx942"], (), "GPU 0, a gfx942, has no image support"),
         (["gfx1100"], (2,), "there is no GPU 2"),
         (["gfx1100", "gfx1030"], (0, 1), "not all gfx1100"),
     ],

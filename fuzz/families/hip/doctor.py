@@ -4,17 +4,20 @@ from ....corpus.errors import LowerdiffError
 from ....corpus.settings import DEFAULT_TARGET, Settings
 from ....devices.hip import compare_with_emulator, open_gpu
 from ....lowering import clang as clangs
-from ....lowering.hip import HipPath
+from ....lowering.hip import PATHS, HipPath
+from ....lowering.targets import target_of
 from ..diagnosis import Check, Diagnosis
 
 _PROBE = 'extern "C" __attribute__((global)) void kernel(int *out) { *out = 1; }\n'
 
 
 def examine(settings: Settings, diagnosis: Diagnosis) -> None:
-    hip = settings.family == "hip"
+    hip, named = settings.family == "hip", settings.cir_clang or settings.clang
     try:
-        clang = clangs.find_clang(settings.cir_clang or settings.clang, install=False)
-        checks = [Check("clang", True, f"{clang.path}: {clang.version}", hip), *_tools(clang, hip)]
+        clang = clangs.find_clang(named, install=False, needs_cir=False)
+        cir = _cir(clang, hip and "cir" in settings.chosen_paths(list(PATHS), list(PATHS)[:1]))
+        found = Check("clang", True, f"{clang.path}: {clang.version}", hip)
+        checks = [found, cir, *_tools(clang, "cir" if cir.ok else "gisel", hip)]
     except LowerdiffError as error:
         clang, checks = None, [Check("clang", False, str(error), hip)]
     diagnosis.clang = clang.path if clang else None
@@ -25,14 +28,24 @@ def install(mirror: str | None, mlir: str | None) -> None:
     clangs.MANAGED_CLANG.install(mirror)
 
 
-def _tools(clang: clangs.Clang, needed: bool) -> list[Check]:
+def _cir(clang: clangs.Clang, needed: bool) -> Check:
+    if clangs.has_cir(clang.path):
+        return Check("ClangIR", True, "present", needed)
+    remedy = (
+        "this clang has no ClangIR, but still serves `--path gisel` and `--path opt`. "
+        "For `cir`, build it with -DCLANG_ENABLE_CIR=ON"
+    )
+    return Check("ClangIR", False, remedy, needed)
+
+
+def _tools(clang: clangs.Clang, tested: str, needed: bool) -> list[Check]:
     checks = []
     for name, (target, essential) in clangs.SIBLINGS.items():
         path = clang.find_tool(name)
         remedy = f"build it with `ninja {target}`"
         checks.append(Check(name, path is not None, path or remedy, needed and essential))
     if clang.find_tool("ld.lld"):
-        paths = [HipPath(side, clang, DEFAULT_TARGET, ()) for side in ("classic", "cir")]
+        paths = [HipPath(side, clang, DEFAULT_TARGET, ()) for side in ("classic", tested)]
         irs = [(path, path.front_end(_PROBE)) for path in paths]
         ok = all(isinstance(ir, str) and isinstance(path.back_end(ir), bytes) for path, ir in irs)
         detail = "both paths make a code object" if ok else "add AMDGPU to LLVM_TARGETS_TO_BUILD"
@@ -47,7 +60,7 @@ def _gpu(settings: Settings, clang: clangs.Clang | None) -> list[Check]:
     except LowerdiffError as error:
         return [Check("GPU", False, f"{error}; binaries run on the emulator", needed)]
     checks = [Check("GPU", True, gpu.name, needed)]
-    if needed and clang:
+    if needed and clang and target_of(gpu.target).images != "none":
         result = compare_with_emulator(gpu, gpu.target, clang)
         detail = (
             f"{result.agreed} builtins give the emulator's bits, {len(result.differences)} differ "

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -17,9 +18,9 @@ from ....devices.hip import open_gpu
 from ....devices.host import HostReference
 from ....lowering.clang import find_clangs
 from ....lowering.hip import PATHS
-from ....lowering.targets import check_target
+from ....lowering.targets import check_target, target_of
 from ....oracles.hip.examination import Examination, Testbed
-from ....oracles.hip.plain_ir import examine_plain_ir
+from ....oracles.hip.plain_ir import examine_plain_ir, stage_of_plain_ir
 from ....oracles.hip.run import Runner
 from ....oracles.hip.stages import locate
 from ....programs.avoided import Calibration
@@ -31,6 +32,8 @@ from .user_files import read_cases
 lazy from ....programs.cxx.cases import CaseMaker, to_case
 lazy from ....programs.cxx.tree.nodes import Tree
 lazy from ...calibration.cache import calibration_of
+lazy from ...calibration.classic import examine_classic
+lazy from ...calibration.search import lacking_builtins
 lazy from .blame import cause
 lazy from .removal import without
 lazy from .shrinker import SHRINKER
@@ -48,6 +51,9 @@ class HipFamily:
         except LowerdiffError:
             if settings.device == "hip":
                 raise
+        if gpu and settings.device == "auto" and gpu.target not in settings.targets:
+            # Image calls are what most users are after, and the emulator can run them.
+            gpu = None if target_of(gpu.target).images == "none" else gpu
         self._default_target = gpu.target if gpu else DEFAULT_TARGET
         targets = settings.targets or (self._default_target,)
         self._maker = cache(lambda avoided: CaseMaker(settings, targets, avoided))
@@ -81,8 +87,13 @@ class HipFamily:
     def blame(self) -> Blame[Tree]:
         return SimpleNamespace(cause=cause, without=without)  # pyright: ignore[reportReturnType]
 
-    def sweep_parts(self) -> Sequence[SweepPart]:
-        return parts(self._settings.targets)
+    def lacking(self) -> Calibration:
+        if "cir" in self.paths:
+            return lacking_builtins(self._examine_front_ends)
+        return lacking_builtins(partial(examine_classic, self.testbed.clangs["classic"]))
+
+    def sweep_parts(self, lacking: Calibration) -> Sequence[SweepPart]:
+        return parts(self._settings.targets, {each.trait for each in lacking})
 
     def calibrate(self) -> Calibration:
         self._maker(())  # so that a bad option is refused at once
@@ -92,7 +103,8 @@ class HipFamily:
         return self._maker(avoided).generate(seed)
 
     def case(self, program: Tree) -> Case:
-        return to_case(program)
+        pointers = any(clang.texture_pointers for clang in self.testbed.clangs.values())
+        return to_case(program, texture_pointers=pointers)
 
     def read(self, source: str, path: Path | None, flags: Sequence[str]) -> list[Case]:
         clang = self.testbed.clangs["classic"]
@@ -111,14 +123,21 @@ class HipFamily:
 
     def _examine_batch(self, cases: Sequence[Case], focus: Symptom | None) -> list[Verdict]:
         if cases[0].swept == "ir":
-            return examine_plain_ir(self.testbed.clangs["cir"], cases)
+            paths = [focus.path] if focus else self.paths
+            return examine_plain_ir(self.testbed.clangs, paths, cases)
+        if cases[0].swept and cases[0].depth == "ir" and "cir" in self.paths and not focus:
+            return self._examine_front_ends(cases)
         return Examination(self.testbed, cases, focus).verdicts()
+
+    def _examine_front_ends(self, cases: Sequence[Case]) -> list[Verdict]:
+        """The other paths would take each case on to their back ends."""
+        testbed = replace(self.testbed, settings=structs.replace(self._settings, paths=("cir",)))
+        return Examination(testbed, cases, None).verdicts()
 
     def locate(self, finding: Finding) -> Finding:
         if finding.case.swept == "ir":
-            return structs.replace(
-                finding, symptom=structs.replace(finding.symptom, stage="codegen")
-            )
+            stage = stage_of_plain_ir(self.testbed.clangs, finding.case, finding.symptom)
+            return structs.replace(finding, symptom=structs.replace(finding.symptom, stage=stage))
         return locate(self.testbed, finding)
 
     @staticmethod

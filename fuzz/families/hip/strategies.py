@@ -11,7 +11,7 @@ from ....corpus.settings import DEFAULT_TARGET
 from ....lowering.catalog import BUILTINS, PREFIX, Builtin
 from ....lowering.targets import check_target
 from ....programs.choices import Choices, SeededChoices
-from ....programs.cxx.cases import limits_for, to_case, to_program
+from ....programs.cxx.cases import limits_for, require_images, to_case, to_program
 from ....programs.cxx.grammar.features import FEATURES
 from ....programs.cxx.grammar.programs import draft_call, draft_kernel
 from ....programs.cxx.options import Options
@@ -44,7 +44,7 @@ def calls(
     """
     options = Options(check_target(target), tuple(flags))
     never = () if spelled else ("spelled-immediates",)
-    limits = replace(limits_for(target, (), never, _matching(builtins)), runs=False)
+    limits = replace(require_images(limits_for(target, (), never, _matching(builtins))), runs=False)
 
     @st.composite
     def call(draw: st.DrawFn) -> Example:
@@ -67,6 +67,7 @@ def kernels(
 
     Each has some of `features` (by default any), all of `with_features` and none of
     `without_features`. Nothing else is avoided, whatever the compiler is known to fail on.
+    For a target without images, they have no image calls.
     """
     FEATURES.check(features or ())
     unasked = () if features is None else set(FEATURES).difference(features, with_features)

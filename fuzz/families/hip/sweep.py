@@ -1,10 +1,11 @@
 """The sweep's parts: the builtins of one operation on one target, or one form of plain IR.
 
 Every legal combination of immediates goes through both front ends, and each legal value through
-both back ends too. An illegal value must be refused by both paths, with a diagnostic.
+both back ends too. An illegal value must be refused by both paths, with a diagnostic. The paths
+that share classic's front end get only what is meant for back ends.
 """
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import partial
 from typing import Any
 
@@ -21,10 +22,11 @@ from ...triage.sorting import triage_verdicts
 from .. import Family, SweepPart
 
 
-def parts(targets: Sequence[str]) -> list[SweepPart]:
+def parts(targets: Sequence[str], lacking: Container[str] = ()) -> list[SweepPart]:
     targets, operations = targets or SWEPT, dict[str, list[Builtin]]()
     for builtin in BUILTINS:
-        operations.setdefault(builtin.operation, []).append(builtin)
+        if builtin.name not in lacking:
+            operations.setdefault(builtin.operation, []).append(builtin)
     found: list[SweepPart] = [
         partial(sweep_builtins, group, target)
         for target in targets
@@ -50,13 +52,15 @@ def sweep_builtins(builtins: Sequence[Builtin], target: str, family: Family[Any]
     present = [each for each in builtins if each.available_on(target)]
     illegal = [Call(each, dmask=1) for each in builtins if each not in present]
     illegal += [call for each in present for call in calls.illegal_calls(each, target)]
-    every = [calls.legal_calls(each, dmask, target) for each in present for dmask in each.dmasks]
-    covering = [calls.covering_calls(each, target) for each in present]
+    covering = [Kernel(tuple(calls.covering_calls(x, target)), target, "code") for x in present]
     kernels = _Kernels(family)
-    examined = [
-        *kernels.tried([Kernel(tuple(each), target, "ir") for each in every]),
-        *kernels.tried([Kernel(tuple(each), target, "code") for each in covering]),
-    ]
+    if "cir" not in family.paths:
+        samples = {call[1:]: Kernel((call,), target, "code", True) for call in reversed(illegal)}
+        examined = kernels.tried(covering) + kernels.tried(list(samples.values()))
+        return triage_verdicts(kernels, examined, Causes())
+    every = [calls.legal_calls(each, dmask, target) for each in present for dmask in each.dmasks]
+    examined = kernels.tried([Kernel(tuple(each), target, "ir") for each in every])
+    examined += kernels.tried(covering)
     sent = set()
     for kernel, case, verdict in kernels.tried([Kernel((x,), target, "ir", True) for x in illegal]):
         # Each abort of a back end costs a process, so one builtin stands for its operation.

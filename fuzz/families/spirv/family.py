@@ -60,7 +60,10 @@ class SpirvFamily:
     def calibrate(self) -> Calibration:
         return ()
 
-    def sweep_parts(self) -> tuple[()]:
+    def lacking(self) -> Calibration:
+        return ()
+
+    def sweep_parts(self, lacking: Calibration) -> tuple[()]:
         return ()
 
     def generate(self, seed: int, avoided: Calibration = ()) -> Program:

@@ -8,7 +8,17 @@ from typing import Any
 
 from ....lowering.catalog import BUILTINS, Builtin
 from ...choices import Choices
-from ..tree.nodes import Address, Declare, Expression, Function, Node, Statement, Storage, Variable
+from ..tree.nodes import (
+    Address,
+    Declare,
+    Expression,
+    Function,
+    Intrinsic,
+    Node,
+    Statement,
+    Storage,
+    Variable,
+)
 from ..tree.types import Qualifier, Type
 from ..tree.values import simplest
 from .scope import UNLIMITED, Scope
@@ -57,12 +67,15 @@ class Limits:
 
     target: str
     builtins: tuple[Builtin, ...] = BUILTINS
+    """The image builtins to call. With none, a program has no textures either."""
     always: frozenset[str] = frozenset()
     never: frozenset[str] = frozenset()
     avoided: frozenset[str] = frozenset()
     """Traits that the compiler fails on. They are avoided."""
     tolerated: frozenset[str] = frozenset()
     """Avoided traits that this program may have."""
+    lacking: frozenset[str] = frozenset()
+    """Avoided traits that the compiler does not have. A builtin's name stands for all its calls."""
     runs: bool = True
 
 
@@ -119,6 +132,8 @@ class Builder:
     def vet[N: Node](self, node: N) -> N:
         """Let a node through, unless the compiler is known to fail on it."""
         limits = self.limits
+        if isinstance(node, Intrinsic) and node.builtin.name in limits.lacking:
+            raise Avoided
         if limits.avoided and (trait := node.trait) in limits.avoided:
             insisted = not self.insisted.isdisjoint(node.subject.within)
             if trait not in limits.tolerated and not insisted:
@@ -132,7 +147,7 @@ class Builder:
             with suppress(Avoided):
                 return make()
         limits = self.limits
-        self.limits = replace(limits, tolerated=limits.avoided)
+        self.limits = replace(limits, tolerated=limits.avoided - limits.lacking)
         try:
             return make()
         finally:

@@ -126,7 +126,7 @@ def image_statement(builder: Builder) -> nodes.Statement:
 
 @expression_rule(("vector", "float"), 3)
 def _image_value(builder: Builder, type: Type, depth: int) -> Expression | None:
-    builtin = some_builtin(builder) if type in TEXELS.values() else None
+    builtin = some_builtin(builder) if builder.limits.builtins and type in TEXELS.values() else None
     if builtin is None or builtin.stores or TEXELS[builtin.texel] != type:
         return None
     return image_call(builder, builtin, depth)

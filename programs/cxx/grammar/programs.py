@@ -34,7 +34,8 @@ def _finished(builder: Builder, body: list[Statement], waves: int = 1) -> Draft:
 
 def with_palette(palette: Choices, limits: Limits) -> Builder:
     """A builder that has drawn its features and its types."""
-    builder = Builder(palette, limits, FEATURES.draw(palette, limits.always, limits.never))
+    never = limits.never if limits.builtins else {*limits.never, "stored-textures"}
+    builder = Builder(palette, limits, FEATURES.draw(palette, limits.always, never))
     draw_types(builder)
     return builder
 
@@ -47,7 +48,7 @@ def draft_kernel(palette: Choices, choices: Choices, limits: Limits) -> Draft:
     builder.fuel = choices.between(*_STATEMENTS)
     classes = sum(type.sort == "class" for type in builder.types)
     builder.fuel -= min(classes, 2) * _CLASS_STATEMENTS
-    images = choices.between(2, 3)
+    images = choices.between(2, 3) if limits.builtins else 0
     body: list[Statement] = []
     scope = builder.scope
     # Most image calls take a second statement, to write their result out.

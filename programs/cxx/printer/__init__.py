@@ -20,8 +20,8 @@ class Printed:
     portable: bool
 
 
-def print_program(program: Tree) -> Printed:
-    unit = Unit(program.lanes, guarding=program.depth == "run")
+def print_program(program: Tree, *, texture_pointers: bool = False) -> Printed:
+    unit = Unit(program.lanes, guarding=program.depth == "run", texture_pointers=texture_pointers)
     with unit.entering(Frame()) as frame:
         body = statements.lines(unit, program.body)
     opening = [*unit.prologue, *frame.opening]

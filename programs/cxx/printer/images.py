@@ -5,7 +5,15 @@ from ..tree.nodes import Expression, ImageCall, Immediate
 from . import guards
 from .expressions import converted
 from .spellings import SPELLINGS
+from .types import spell
 from .unit import Unit, prints, tight
+
+# It serves either kind of compiler, so that a finding replays on both, and on the host.
+_HANDLE = """__attribute__((always_inline))
+__device__ __amdgpu_texture_t handle(const descriptor &d) {
+  const void *p = &d;
+  return *(const __amdgpu_texture_t *)(sizeof(__amdgpu_texture_t) == sizeof d ? p : &p);
+}"""
 
 
 @prints(ImageCall)
@@ -18,6 +26,9 @@ def _image_call(unit: Unit, call: ImageCall) -> str:
         if isinstance(operand, Immediate):
             immediates[parameter.role] = operand.value
             arguments.append(SPELLINGS[operand.spelling](unit, operand.value))
+        elif parameter.role == "texture" and unit.texture_pointers:
+            copy = f"{spell(unit, operand.type)}({converted(unit, operand)})"
+            arguments.append(f"{unit.declare('handle', _HANDLE)}({copy})")
         elif not unit.guarding or parameter.role in ("data", "texture", "sampler"):
             arguments.append(converted(unit, operand))
         elif parameter.guard:

@@ -63,6 +63,10 @@ def _declare(unit: Unit, type: Type) -> str:
         return unit.declare(name, text.replace("@", name))
     if isinstance(type, types.Sampling):
         return spell(unit, types.INT4)
+    if isinstance(type, types.Texture) and unit.texture_pointers:
+        return unit.declare(
+            "descriptor", "typedef int descriptor __attribute__((vector_size(32)));"
+        )
     return "__amdgpu_texture_t" if isinstance(type, types.Texture) else "void"
 
 

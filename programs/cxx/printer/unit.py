@@ -61,10 +61,12 @@ def prints[R: Render](sort: type[Node]) -> Callable[[R], R]:
 
 
 class Unit:
-    def __init__(self, lanes: int, *, guarding: bool) -> None:
+    def __init__(self, lanes: int, *, guarding: bool, texture_pointers: bool = False) -> None:
         self.lanes = lanes
         self.guarding = guarding
         """False leaves out the guards that matter only when outputs are compared."""
+        self.texture_pointers = texture_pointers
+        """The compiler's texture type points at a descriptor, so programs need one of their own."""
         self.interface = Interface(lanes)
         self.declarations: list[str] = []
         self.prologue: list[str] = []

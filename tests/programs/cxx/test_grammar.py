@@ -141,7 +141,7 @@ def test_without_mipmaps_each_image_has_one_level():
     [
         ({"with_features": ("onions",)}, "'onions' is not a feature: choose from .*unions"),
         ({"with_features": ("goto",), "without_features": ("goto",)}, "both on and off"),
-        ({"targets": ("gfx942",)}, "gfx942 has none of the image builtins"),
+        ({"targets": ("gfx942",), "shape": "call"}, "no single calls for gfx942"),
     ],
 )
 def test_impossible_settings_are_refused(options, message):

@@ -4,9 +4,11 @@ Programs are generated with no regard to any option, and each new trait in them 
 probe. A trait is avoided only if its own probe failed.
 """
 
+import os
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Container, Generator, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import batched
 from typing import NamedTuple
 
@@ -35,10 +37,13 @@ _PROGRAM_PALETTES = (range(120), range(120, 1500))
 _RISKY_PALETTES = range(1500, 9000)
 _PROGRAMS_A_RISKY_KIND = 100
 _BATCH = 128
+_PROBE_SECONDS = 3
+"""A batch takes well under one, and bisecting a hang spends them all eight times over."""
 _MOST_FAILURES = 300
 """A compiler that fails more often than this is broken throughout, and more probes say nothing."""
 _SAMPLED_BUILTINS = 16
 _CANARIES = 16
+_TIMEOUT = "LOWERDIFF_TIMEOUT"
 _REFUSED = "neither path compiles it"
 _MOST_REFUSED_CANARIES = 2
 
@@ -68,6 +73,18 @@ def _source(body: Body) -> str:
     return print_program(Tree(body=body, target=DEFAULT_TARGET, depth="ir")).source
 
 
+@contextmanager
+def _impatient() -> Generator[None]:
+    """Shorten the time limit of a call, unless the user has set one."""
+    unset = _TIMEOUT not in os.environ
+    os.environ.setdefault(_TIMEOUT, str(_PROBE_SECONDS))
+    try:
+        yield
+    finally:
+        if unset:
+            del os.environ[_TIMEOUT]
+
+
 def _failures(
     examine: Examine, sources: Iterable[str], risky: Container[str] = ()
 ) -> list[str | None]:
@@ -88,7 +105,8 @@ def _failures(
             )
             for source in batch
         ]
-        causes += map(_cause, examine(cases))
+        with _impatient():
+            causes += map(_cause, examine(cases))
     return causes
 
 

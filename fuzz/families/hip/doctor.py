@@ -4,7 +4,7 @@ from ....corpus.errors import LowerdiffError
 from ....corpus.settings import DEFAULT_TARGET, Settings
 from ....devices.hip import compare_with_emulator, open_gpu
 from ....lowering import clang as clangs
-from ....lowering.hip import PATHS, HipPath
+from ....lowering.hip import HipPath
 from ....lowering.targets import target_of
 from ..diagnosis import Check, Diagnosis
 
@@ -15,7 +15,7 @@ def examine(settings: Settings, diagnosis: Diagnosis) -> None:
     hip, named = settings.family == "hip", settings.cir_clang or settings.clang
     try:
         clang = clangs.find_clang(named, install=False, needs_cir=False)
-        cir = _cir(clang, hip and "cir" in settings.chosen_paths(list(PATHS), list(PATHS)[:1]))
+        cir = _cir(clang, hip)
         found = Check("clang", True, f"{clang.path}: {clang.version}", hip)
         checks = [found, cir, *_tools(clang, "cir" if cir.ok else "gisel", hip)]
     except LowerdiffError as error:

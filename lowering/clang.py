@@ -59,9 +59,9 @@ class Clang:
     def texture_pointers(self) -> bool:
         """Whether `__amdgpu_texture_t` points at a descriptor, as in clang 22, and is not one."""
         with scratch() as folder:
-            (folder / "probe.c").write_text('_Static_assert(sizeof(__amdgpu_texture_t) == 8, "");')
-            flags = "--target=amdgcn-amd-amdhsa", "-nogpulib", "-fsyntax-only"
-            return run_tool([self.path, *flags, "probe.c"], cwd=folder).ok
+            (folder / "probe.c").write_text("void probe(__amdgpu_texture_t texture) {}\n")
+            flags = "--target=amdgcn-amd-amdhsa", "-nogpulib", "-S", "-emit-llvm", "-o", "-"
+            return "@probe(ptr " in run_tool([self.path, *flags, "probe.c"], cwd=folder).stdout
 
     def find_tool(self, name: str) -> str | None:
         return _sibling(self.path, name)

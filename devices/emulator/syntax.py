@@ -45,7 +45,7 @@ def canonical(mnemonic: str) -> str:
 
 def split(text: str) -> tuple[list[str], Modifiers]:
     """The operands and the modifiers in what follows a mnemonic."""
-    operands = text.split(", ")
+    operands = text.lstrip().split(", ")
     if " " not in operands[-1]:
         return operands, {}
     operands[-1], *words = operands[-1].split()

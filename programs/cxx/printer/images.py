@@ -9,10 +9,13 @@ from .types import spell
 from .unit import Unit, prints, tight
 
 # It serves either kind of compiler, so that a finding replays on both, and on the host.
+# Both give the type 32 bytes, so only a copy tells them apart.
 _HANDLE = """__attribute__((always_inline))
 __device__ __amdgpu_texture_t handle(const descriptor &d) {
-  const void *p = &d;
-  return *(const __amdgpu_texture_t *)(sizeof(__amdgpu_texture_t) == sizeof d ? p : &p);
+  descriptor whole = {}, ones = ~whole;
+  *(__amdgpu_texture_t *)&whole = *(__amdgpu_texture_t *)&ones;
+  alignas(32) const void *p = &d;
+  return *(const __amdgpu_texture_t *)(whole[7] ? p : &p);
 }"""
 
 
@@ -39,6 +42,8 @@ def _image_call(unit: Unit, call: ImageCall) -> str:
         else:
             arguments.append(converted(unit, operand))
     text = f"{builtin.name}({', '.join(arguments)})"
+    if unit.texture_pointers and not builtin.stores:
+        text = f"{spell(unit, call.type)}({text})"  # such a compiler's own result has no swizzles
     filled = immediates["dmask"].bit_count()
     if not filled or immediates["texfailctrl"] or (builtin.stores and filled != builtin.width):
         unit.runnable = False

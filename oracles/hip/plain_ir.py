@@ -44,7 +44,7 @@ def examine_plain_ir(
 
 
 def stage_of_plain_ir(clangs: Mapping[str, Clang], case: Case, symptom: Symptom) -> Stage:
-    if symptom.side not in PATHS:
+    if symptom.side not in PATHS or not PATHS[symptom.side].against_unoptimised:
         return "codegen"
     _, path = pair(symptom.side, clangs, case.target, _FLAGS)
     optimised = path.take(path.optimiser_alone(), ["repro.ll", "optimised.ll"], case.source)

@@ -26,3 +26,11 @@ def test_a_clang_on_the_path_is_taken_if_it_has_clangir(tmp_path, clang):
 def test_asking_for_a_gpu_that_is_not_there_names_the_cause(tmp_path):
     done = lowerdiff("run", "--device", "hip", "--gpu", 99, "--cases", 1, cwd=tmp_path)
     assert "GPU" in refusal(done)
+
+
+def test_doctor_says_what_a_clang_without_clangir_serves(tmp_path, clang):
+    body = f'case "$*" in *-fclangir*) exit 1 ;; esac; exec "{clang.path}" "$@"'
+    _, report = lowerdiff_json("doctor", "--clang", script(tmp_path / "clang", body))
+    checks = {check["name"]: check for check in report["checks"]}
+    assert (checks["ClangIR"]["ok"], checks["AMDGPU"]["ok"]) == (False, True)
+    assert "--path gisel" in checks["ClangIR"]["detail"]

@@ -3,6 +3,7 @@ import random
 import shutil
 import subprocess
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -12,10 +13,11 @@ from lowerdiff.corpus.settings import Settings
 from lowerdiff.fuzz.calibration import cache as calibration_cache
 from lowerdiff.fuzz.calibration import search as calibration
 from lowerdiff.fuzz.calibration.cache import calibration_of
+from lowerdiff.fuzz.calibration.classic import examine_classic
 from lowerdiff.fuzz.families import load_family
 from lowerdiff.lowering.catalog import BUILTINS
 from lowerdiff.lowering.clang import Clang
-from lowerdiff.programs.avoided import Avoided
+from lowerdiff.programs.avoided import LACKING, Avoided
 from lowerdiff.programs.choices import SeededChoices
 from lowerdiff.programs.cxx.cases import CaseMaker, limits_avoiding, limits_for, to_case
 from lowerdiff.programs.cxx.grammar.programs import draft_call, draft_kernel
@@ -172,3 +174,36 @@ def test_a_feature_that_is_asked_for_appears_whatever_the_compiler_makes_of_it()
     avoided = family.calibrate()
     sources = [family.case(family.generate(seed, avoided)).source for seed in range(40)]
     assert sum("ext_vector_type(3)" in source for source in sources) > 20
+
+
+def test_without_the_cir_path_only_classic_is_asked(clang, tmp_path, monkeypatch):
+    for palettes in ("_TYPE_PALETTES", "_PROGRAM_PALETTES", "_RISKY_PALETTES"):
+        monkeypatch.setattr(calibration, palettes, ())
+    absent, crashing = BUILTINS[0].name, BUILTINS[-1].name
+    text = f"""#!/bin/sh
+case "$*" in *-fclangir*) exit 1 ;; esac
+grep -qs {crashing} repro.hip && kill -ABRT $$
+exec "{clang.path}" "$@" -D{absent}=unheard_of
+"""
+    settings = Settings(clang=str(script(tmp_path / "clang", text)), paths=("gisel", "opt"))
+    family = load_family(settings)
+    assert [each.trait for each in family.lacking()] == [absent]
+    avoided = calibration.calibrate(partial(examine_classic, family.testbed.clangs["classic"]))
+    assert {x.trait: x.lacking for x in avoided if x.trait in (absent, crashing)} == {
+        absent: True,
+        crashing: False,
+    }
+    maker = CaseMaker(settings, [TARGET], avoided)
+    sought = "".join(to_case(maker.generate(seed)).source for seed in range(19, 400, 40))
+    assert (absent in sought, crashing in sought) == (False, True)
+
+
+def test_what_a_compiler_lacks_is_in_no_program():
+    names = [*(builtin.name for builtin in BUILTINS), "__builtin_shufflevector"]
+    lacking = tuple(Avoided(name, LACKING, 0, "") for name in names)
+    maker = CaseMaker(Settings(with_features=("builtins",)), [TARGET], lacking)
+    text = "".join(to_case(maker.generate(seed)).source for seed in range(40))
+    assert "__builtin_elementwise" in text
+    assert not any(word in text for word in (*names, "__amdgpu_texture_t"))
+    with pytest.raises(LowerdiffError, match="no single calls"):
+        CaseMaker(Settings(shape="call"), [TARGET], lacking)

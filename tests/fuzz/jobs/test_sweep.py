@@ -109,3 +109,20 @@ def test_aborts_on_illegal_masks_are_one_finding(tmp_path, clang, ending, titles
         assert "clang -x ir" in finding.commands["both"][1]
         assert finding.case.suffix == ".ll"
         assert replay_finding(settings, finding).outcome == outcome
+
+
+@pytest.mark.parametrize(("path", "flag"), [("gisel", "-global-isel"), ("opt", "-O2")])
+def test_the_sweep_reaches_the_back_end_of_a_path(tmp_path, clang, path, flag):
+    body = f'case "$*" in *"-x ir"*{flag}*) kill -ABRT $$;; esac\nexec "{clang.path}" "$@"'
+    broken = Settings(clang=str(script(tmp_path / "clang", body)), paths=(path,))
+    part = intrinsics.INTRINSICS[:1], intrinsics.Form("<4 x float>", 15), "gfx1030"
+    [finding] = sweep_intrinsics(*part, load_family(broken)).findings
+    assert (finding.symptom.kind, finding.symptom.side) == ("crash", path)
+    assert finding.symptom.stage == {"gisel": "codegen", "opt": "optimiser"}[path]
+    assert replay_finding(broken, finding).outcome == "fails"
+    assert replay_finding(Settings(), finding).outcome == "passes"
+
+
+def test_the_parts_leave_out_what_the_compiler_lacks():
+    groups = [part.args[0] for part in parts(["gfx900"], {STORE.name})]
+    assert {each for group in groups for each in group} & {STORE, GATHER} == {GATHER}

@@ -5,7 +5,16 @@ from importlib import import_module
 
 from .meter import print_rows
 
-BENCHMARKS = ("throughput", "commands", "emulation", "detection", "reduction", "spirv", "reports")
+BENCHMARKS = (
+    "throughput",
+    "commands",
+    "emulation",
+    "detection",
+    "mutations",
+    "reduction",
+    "spirv",
+    "reports",
+)
 
 parser = argparse.ArgumentParser(prog="python -m bench")
 parser.add_argument("--quick", action="store_true", help="smaller inputs, and rougher figures")

@@ -21,7 +21,7 @@ from .memory import OverrunError
 from .origins import image_difference, independent
 from .promises import Doubt
 from .proof import Pair, Proof
-from .terms import UnprovenError
+from .terms import Undefined, UnprovenError, pieces
 
 
 class Comparison(NamedTuple):
@@ -93,6 +93,7 @@ def _examine(
         yield from promises.alignments(proof)
         yield from promises.values(proof)
         yield from effects.differences(proof)
+        yield from promises.convergence(classic, cir, name)
         for other in sorted(classic.unfollowed | cir.unfollowed):
             if not _interchangeable(ours, theirs, other, assumed):
                 yield "a function that it may call is not proved equal"
@@ -135,7 +136,9 @@ def _prove(classic: Machine, cir: Machine, name: str) -> tuple[Proof, Pair]:
     by_value = len({len(side.code(name).signature.parameters) for side in (classic, cir)}) > 1
     ours, theirs = classic.enter(name, by_value=by_value), cir.enter(name, by_value=by_value)
     # One path may return a small struct in a wider integer.
-    if bits := min(ours.bits, theirs.bits):
+    bits = min(ours.bits, theirs.bits)
+    spare = classic.slice(ours, bits, ours.bits - bits) if ours.bits > bits else Undefined(0)
+    if bits and all(piece.kind in ("undefined", "constant") for piece in pieces(spare)):
         ours, theirs = classic.slice(ours, 0, bits), cir.slice(theirs, 0, bits)
     proof = Proof(classic, cir)
     proof.matches([*_effects(classic, cir), (ours, theirs)])

@@ -88,7 +88,9 @@ def _beyond(site: CallSite, callee: Signature) -> list[frozenset[str]]:
 
 def _run(machine: AbstractMachine, detail: Annotated, *operands: Term) -> Term | None:
     if detail.effects:
-        machine.affect("annotation", detail.effects, operands)
+        # An unknown call is the very next effect, and has the operands itself.
+        own = detail.bare.run is semantics.call_unknown
+        machine.affect("annotation", detail.effects, () if own else operands)
     result = detail.bare.run(machine, detail.bare.detail, *operands)
     for at, promise in detail.promises:
         whole = (result,) if result is not None and result.bits else operands

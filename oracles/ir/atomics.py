@@ -51,11 +51,13 @@ class Atomic(Struct, frozen=True, gc=False):
     metadata: frozenset[str] = frozenset()
 
 
-def differences(ours: Atomic, theirs: Atomic, operand: Term) -> Iterator[tuple[Weight, str]]:
+def differences(
+    ours: Atomic, theirs: Atomic, operands: tuple[Term, Term]
+) -> Iterator[tuple[Weight, str]]:
     """CIR may synchronise more than classic does, and never less."""
     what = "a fence" if ours.opcode == "fence" else "an atomic"
     if ours.operation != theirs.operation:
-        certain = _updates_differ(ours.operation, theirs.operation, operand)
+        certain = _updates_differ(ours.operation, theirs.operation, *operands)
         yield "mismatch" if certain else "doubt", f"{what} has another operation"
     for first, second in zip(ours.orders, theirs.orders, strict=True):
         if not set(_ORDERS[first]) <= set(_ORDERS[second]):
@@ -73,16 +75,16 @@ def differences(ours: Atomic, theirs: Atomic, operand: Term) -> Iterator[tuple[W
     yield from _metadata(what, ours.metadata, theirs.metadata)
 
 
-def _updates_differ(ours: str, theirs: str, operand: Term) -> bool:
-    """With a constant they may agree, as adding 0 and subtracting it do."""
-    if not isinstance(operand, Constant):
+def _updates_differ(ours: str, theirs: str, first: Term, second: Term) -> bool:
+    """With constants they may agree, as adding 1 and subtracting -1 do."""
+    if not (isinstance(first, Constant) and isinstance(second, Constant)):
         return True
     if not {ours, theirs} <= _UPDATES.keys():
         return False
-    olds = [constant(operand.bits, old) for old in (0, 1, 2, -1, operand.value)]
+    olds = [constant(first.bits, old) for old in (0, 1, 2, -1, first.value)]
     updated = [
         [constant(operand.bits, _UPDATES[name](old, operand)) for old in olds]
-        for name in (ours, theirs)
+        for name, operand in ((ours, first), (theirs, second))
     ]
     return updated[0] != updated[1]
 

@@ -88,7 +88,7 @@ class DecodedModule:
         return self._signatures[name]
 
     def is_convergent(self, name: str) -> bool:
-        return "convergent" in self.signature(name).attributes
+        return "convergent" in words(self.module.attributes(self.module.functions[name]))
 
     def touches(self, name: str) -> Literal["nothing", "reads", "all"]:
         """How much of the world a call of a declared function may depend on or change."""

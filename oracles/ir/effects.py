@@ -42,7 +42,7 @@ def _weigh(ours: Term, theirs: Term) -> Iterator[tuple[Weight, str]]:
         return
     if ours.kind == "atomic":
         what = "an atomic"
-        yield from atomics.differences(ours.head, theirs.head, theirs.parts[-1])
+        yield from atomics.differences(ours.head, theirs.head, (ours.parts[-1], theirs.parts[-1]))
     else:
         what = _callee(ours)
         yield from _calls(what, ours, theirs)

@@ -103,6 +103,15 @@ def attributes(classic: DecodedFunction, cir: DecodedFunction) -> Iterator[Sympt
         yield f"only one path's function is marked {_keyword(min(differing))}"
 
 
+def convergence(classic: Machine, cir: Machine, name: str) -> Iterator[Symptom]:
+    """Callers may move a function that is not convergent to where other lanes run with it."""
+    ours, theirs = (machine.code(name).signature for machine in (classic, cir))
+    lost = "convergent" in ours.attributes - theirs.attributes and not ours.kernel
+    if lost and any(map(cir.decoded.is_convergent, cir.declared)):
+        both = (" ".join(sorted(side.attributes)) for side in (ours, theirs))
+        yield mismatch("leaves convergent off a function", *both, names_cause=True)
+
+
 def _hides_memory(signature: Signature) -> bool:
     in_memory = any(each.referent or each.returns for each in signature.parameters)
     return in_memory and "memory(none)" in signature.attributes

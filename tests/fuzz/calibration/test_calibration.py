@@ -85,7 +85,10 @@ def cases_of(settings, count):
 
 
 def test_a_failing_construct_is_drawn_rarely_and_marked(refusing, brief, monkeypatch):
-    monkeypatch.setattr(calibration, "_PROGRAM_PALETTES", (range(40),))
+    drafts = ((at, calibration._draft(at, calibration._limits([]))) for at in range(1500))
+    palette = next(at for at, body in drafts if "goto again" in calibration._source(body))
+    monkeypatch.setattr(calibration, "_TYPE_PALETTES", ())
+    monkeypatch.setattr(calibration, "_PROGRAM_PALETTES", ([palette],))
     avoided = calibration.calibrate(load_family(refusing("goto again")).examine)
     maker = CaseMaker(Settings(), [TARGET], avoided)
     cases = [to_case(maker.generate(seed)) for seed in range(1000)]

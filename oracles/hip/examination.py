@@ -118,7 +118,7 @@ class Examination:
             jobs += self._examine_code(sound)
         if jobs:
             self._run(jobs)
-        if self._shares_ir and not self._focus:
+        if self._shares_ir and self._asks(*_RUN_ORACLES):
             self._verify_where_it_pays()
         if not self._bundled and not self._focus:
             self._keep_commands_and_ir()
@@ -126,6 +126,8 @@ class Examination:
     def _verify_where_it_pays(self) -> None:
         """The machine verifier doubles a back end's cost, so it gets a sample, and each case that
         a back end got wrong: one malformed instruction may crash here and misbehave there.
+
+        That goes for a reducer's candidates too, or it would stray from one cause to another.
         """
         wrong = {
             member: symptom
@@ -138,7 +140,7 @@ class Examination:
             member
             for member, case in enumerate(self._cases)
             if "compiled" in self._verdicts[member].tally.stages
-            and (everything or member in wrong or (case.seed or 0) % VERIFIER_SAMPLE == 1)
+            and (member in wrong or (not self._focus and (everything or _is_sampled(case))))
             and not (member in wrong and wrong[member].kind == "hang")
         ]
         complaints = self._complaints(members, (CLASSIC, self._path), wrong)
@@ -167,7 +169,7 @@ class Examination:
                 if path.side in sides and (at not in wrong or wrong[at].side in (path.side, "both"))
             ]
             verifying = replace(path, back_end_flags=(*path.back_end_flags, *MACHINE_VERIFIER))
-            risky = asked if self._focus else wrong
+            risky = [at for at in asked if at not in wrong] if self._focus else wrong
             made = self._builds.take(verifying, "code", asked, risky, together=True)
             failures.append({at: made[at] for at in asked if _is_complaint(made[at])})
         return {
@@ -367,6 +369,10 @@ class Examination:
             for function, decision in evidence.decide(irs.get(CLASSIC), irs.get(path), symptoms):
                 by_function[function][path] = decision
         return list(by_function.values())
+
+
+def _is_sampled(case: Case) -> bool:
+    return (case.seed or 0) % VERIFIER_SAMPLE == 1
 
 
 def _alike(one: Symptom, other: Symptom) -> bool:

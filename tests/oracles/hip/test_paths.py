@@ -3,6 +3,7 @@
 import pytest
 
 from lowerdiff.fuzz import Checker, LowerdiffError, Settings
+from lowerdiff.fuzz.families import load_family
 from support import faults
 from support.commands import ADDS_TEXELS, script
 
@@ -77,6 +78,16 @@ def test_a_complaint_that_cannot_be_its_cause_hides_no_wrong_result(tmp_path, cl
     wrong = faults.faulty_back_end(tmp_path, clang, "GlobalISel", faults.FADD_TO_FSUB)
     [finding] = failures(check(complaining(tmp_path, wrong, part, opcode), "gisel"))
     assert (finding.symptom.kind, finding.symptom.side) == ("miscompile", "gisel")
+
+
+def test_a_reducers_candidate_that_the_verifier_explains_has_lost_its_wrong_result(tmp_path, clang):
+    wrong = faults.faulty_back_end(tmp_path, clang, "GlobalISel", faults.FADD_TO_FSUB)
+    malformed = complaining(tmp_path, wrong, "GlobalISel", "G_FADD")
+    families = [load_family(Settings(clang=str(x), paths=("gisel",))) for x in (wrong, malformed)]
+    cases = families[0].read(ADDS, None, ())
+    [focus] = families[0].examine(cases)[0].symptoms
+    kinds = [[x.kind for x in each.examine(cases, focus)[0].symptoms] for each in families]
+    assert kinds == [["miscompile"], ["invalid-ir"]]
 
 
 def test_the_verifier_names_a_crash_that_shows_with_two_sets_of_flags(tmp_path, clang):

@@ -14,9 +14,8 @@ _FUNCTION = re.compile(r"^([\w$][\w.$]*):[^\n]*\n(.*?)^\.Lfunc_end", re.MULTILIN
 _INSTRUCTION = re.compile(r"^\t([a-z]\w+[^;\n]*)", re.MULTILINE)
 _ACCESS = re.compile(r"(?:global|flat|ds|buffer|image)_\w+")
 _IMAGE = re.compile(r"(image_\w+) .*?( dmask:.*)")
-_OPERATION = re.compile(r"\b[sv]_(?:dual_)?(\w+?_[fiu]\d\d)(?:_e32|_e64)? ")
-# What moves values about, and what a code generator may turn round or fuse as it likes.
-_FREELY_CHOSEN = re.compile(r"mov|load|cmp|cselect|cndmask|add(c|_co|_nc)?_[iu]|lshl|mad|bf[ei]")
+# Integer arithmetic has too many right spellings, and so have comparisons and fused operations.
+_OPERATION = re.compile(r"\b[sv]_(?:dual_)?(?!cmp|fma|ma[cd])(\w+?_f\d\d)(?:_e32|_e64)? ")
 
 
 def instructions(assembly: str) -> dict[str, list[str]]:
@@ -66,5 +65,5 @@ def _accesses_past_a_store(right: list[str], wrong: list[str]) -> Iterator[Lines
 def _lost_operations(right: list[str], wrong: list[str]) -> Iterator[Lines]:
     wanted, found = (_OPERATION.findall("\n".join(side)) for side in (right, wrong))
     for operation in dict.fromkeys(wanted):
-        if operation not in found and not _FREELY_CHOSEN.match(operation):
+        if operation not in found:
             yield [("", "{{[sv]_(dual_)?}}" + operation)]

@@ -85,7 +85,7 @@ def back_end_test(finding: Finding, clang: Clang, ir: str) -> BackEndTest:
     if symptom.oracle == "compile":
         return _of_failure(clang, plain, fallback)
 
-    if not retrial.shows(finding, clang):
+    if not retrial.seen_again(finding, clang):
         return replace(fallback, shows=False)
     test, output = fallback, call(own, clang, fallback.ir).stdout
     if plain and _code(same := call(plain.step, clang, plain.ir).stdout) == _code(output):

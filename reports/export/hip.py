@@ -180,6 +180,7 @@ def _script(
         commands=[re.sub(r"^(timeout \d+ )?clang ", r'\1"$CLANG" ', line) for line in commands],
         checks=checks,
         seconds=time_limit(),
+        eats_memory=finding.symptom.signature == "out of memory",
         host=host,
         unchecked=unchecked,
         needs_cir=needs_cir,

@@ -4,6 +4,7 @@ from msgspec import structs
 
 from ...corpus.finding import Finding
 from ...corpus.settings import Settings
+from ...corpus.verdict import Symptom
 from ...devices.host import HostReference
 from ...lowering.clang import Clang
 from ...lowering.code_object import CodeObject
@@ -25,19 +26,21 @@ def paths_of(finding: Finding, clang: Clang) -> tuple[HipPath, HipPath]:
     return (classic, tested) if symptom.side == symptom.path else (tested, classic)
 
 
-def shows(finding: Finding, clang: Clang) -> bool:
+def seen_again(finding: Finding, clang: Clang) -> Symptom | None:
     """Two right builds differ too, so no check may be drawn from a compiler without the fault."""
     symptom = finding.symptom
     [verdict] = Examination(_testbed(clang), [finding.case], symptom).verdicts()
     keys = [tuple(map(without_offsets, each.key)) for each in (symptom, *verdict.symptoms)]
-    return keys[0] in keys[1:]
+    return verdict.symptoms[keys.index(keys[0], 1) - 1] if keys[0] in keys[1:] else None
 
 
 def completed(finding: Finding, clang: Clang) -> Finding | None:
     """With its IR, stage and pass. None where this clang does not have the fault."""
     case, symptom = finding.case, finding.symptom
-    if not shows(finding, clang):
+    if not (fresh := seen_again(finding, clang)):
         return None
+    if symptom.kind == "crash":  # For its stack.
+        finding = structs.replace(finding, symptom=structs.replace(symptom, detail=fresh.detail))
     paths = pair(symptom.path, {CLASSIC: clang}, case.target, case.flags)
     made = {path.side: path.front_end(case.source) for path in paths}
     finding = structs.replace(finding, ir={k: ir for k, ir in made.items() if isinstance(ir, str)})

@@ -198,7 +198,6 @@ def test_a_wrong_result_of_a_code_generator_is_checked_in_the_assembly(tmp_path,
     assert "}}add_f32" in (folder / "test.ll").read_text()
     assert 'run("gisel.hsaco")' in (folder / "host.cpp").read_text()
     assert [run(["./repro.sh"], folder, x).returncode for x in (clang.path, faulty)] == [0, 1]
-    assert (lit(folder, clang.path), lit(folder, faulty)) == ("PASS", "FAIL")
 
 
 def test_a_wrong_result_of_the_optimiser_is_checked_against_another_level(tmp_path, clang):

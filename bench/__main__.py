@@ -7,6 +7,7 @@ from .meter import print_rows
 
 BENCHMARKS = (
     "throughput",
+    "paths",
     "commands",
     "emulation",
     "detection",

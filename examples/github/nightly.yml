@@ -90,8 +90,6 @@ jobs:
       - name: Fuzz
         run: |
           tar -xzf corpus.tar.gz
-          # Without the earlier runs' records, the report and its exit status are tonight's alone.
-          rm -rf lowerdiff-out/runs
           .venv/bin/lowerdiff run --path all --time 5h --seed "$GITHUB_RUN_NUMBER" \
             --shard ${{ matrix.shard }}/${{ strategy.job-total }} --exit-zero
       - if: ${{ !cancelled() }}

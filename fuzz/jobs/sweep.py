@@ -17,8 +17,7 @@ def run_sweep(
 ) -> RunLog:
     store = Store.create(out)
     family = load_family(settings)
-    # A sweep runs nothing, so of paths that share one IR it asks only that they compile.
-    job = Job("sweep", settings.allow_undecided or "cir" not in family.paths)
+    job = Job("sweep", settings.allow_undecided)
     log = RunLog(
         store,
         command=command,

@@ -31,6 +31,8 @@ class AbstractMachine(Memory, ABC):
         """Those that no node carries."""
         self.templates: dict[Term, str] = {}
         """Of the instruction that made each call, atomic or freeze."""
+        self.marked: set[Term] = set()
+        """The escaped variables whose lifetime has a marker."""
         self.defined: set[Term] = set()
         """The arguments that are sure to have a value."""
 

@@ -61,7 +61,7 @@ def _absorb(bare: Instruction, said: Said) -> tuple[Instruction, Said]:
 def _call_attributes(site: CallSite, operands: int, module: Module) -> Said:
     """Those that do not just repeat the callee's header, which is compared by itself."""
     if site.callee and site.callee not in module.functions:
-        raise UnprovenError("a call of an alias")
+        raise UnprovenError("a call of a weak alias")
     own = words(module.group(site.group)) if site.group else []
     callees = words(module.attributes(module.functions[site.callee])) if own and site.callee else []
     said = [(-1, w) for w in own if w not in callees and not harmless.ATTRIBUTE.fullmatch(w)]

@@ -23,6 +23,8 @@ Step = tuple[Instruction, int]
 _READS_ONLY = re.compile(r"memory\((?:(?:\w+: )?(?:read|none)(?:, )?)+\)")
 _ATTACHMENT = re.compile(r", (![\w.]+ !\d+)")
 _METADATA_OPERAND = re.compile(r'metadata (!\d+|!"[^"]*")')
+# A weak one may stand for another function once it is linked.
+_ALIAS = re.compile(r"(?:(?!weak |linkonce )\w+ )*alias .*, ptr (@[\w.$]+)")
 _HOLES, _FAST_MATH = attrgetter("holes"), attrgetter("fast_math")
 _CACHED_TEMPLATES = 1 << 15
 
@@ -47,6 +49,8 @@ class DecodedFunction(NamedTuple):
 class _Instructions(dict[str, Instruction]):
     def __init__(self, module: Module) -> None:
         self._module = module
+        found = ((name, _ALIAS.fullmatch(text)) for name, text in module.globals.items())
+        self._aliases = {f"@{name}(": f"{alias[1]}(" for name, alias in found if alias}
 
     def __missing__(self, template: str) -> Instruction:
         if len(self) > _CACHED_TEMPLATES:
@@ -55,6 +59,8 @@ class _Instructions(dict[str, Instruction]):
         text = "".join(pieces[::2])
         if "metadata !" in text:
             text = _METADATA_OPERAND.sub(self._as_bytes, text)
+        for alias, function in self._aliases.items():
+            text = text.replace(alias, function)
         bare = decode(text, self._module.types)
         found = self[template] = annotate(bare, pieces[1::2], self._module)
         return found

@@ -29,7 +29,7 @@ FAST_MATH = frozenset({"nnan", "ninf", "nsz", "arcp", "contract", "afn", "reasso
 
 _FLAG = "|".join([*FAST_MATH, "fast", "nsw", "nuw", "nusw", "exact", "disjoint", "nneg"])
 _LINE = re.compile(
-    rf" +(?P<named>{HOLE} = )?(?:(?P<marker>tail|notail) )?(?P<opcode>[a-z]+)"
+    rf" +(?P<named>{HOLE} = )?(?:(?P<marker>tail|notail) )?(?P<opcode>[a-z_]+)"
     rf"(?P<flags>(?: (?:{_FLAG}|inbounds|samesign|volatile|inrange\(.*?\)))*)"
     r"(?: (?P<rest>.*))?"
 )
@@ -47,7 +47,7 @@ _CALLEE = re.compile(
     rf"(?:{SYMBOL}|{HOLE}"
     r'|asm (?P<keywords>(?:[a-z]+ )*)(?P<assembly>"[^"]*", "[^"]*"))(?P<arguments>\(.*)'
 )
-_GROUP = re.compile(r"(?: (#\d+))?")
+_TRAILER = re.compile(r'(?: (#\d+))?(?: \[ "(?P<tag>\w+)"\((?P<bundle>[^"]*)\) \])?')
 _TRANSFER = re.compile(r"llvm\.(memcpy|memmove|memset)(?:\.inline)?\.p\d.*")
 _SWITCH = re.compile(rf"(.+), label {HOLE} \[((?: i\d+ [-\w]+, label {HOLE})*) \]")
 
@@ -351,8 +351,8 @@ def _call(line: Line) -> Effect:
     if not callee:
         raise UnreadableError("a call of an expression")
     arguments, rest = bracketed(callee["arguments"])
-    group = _GROUP.fullmatch(rest)
-    if not group:
+    group = _TRAILER.fullmatch(rest)
+    if not group or (group["tag"] and callee[1] != "llvm.assume"):
         raise UnreadableError("a call with an operand bundle")
     name, operands = (callee[1] or "").strip('"'), read_operands(arguments, line.types)
     values = [operand.value for operand in operands]
@@ -379,8 +379,17 @@ def _call(line: Line) -> Effect:
         return Effect(run[transfer[1]], accesses, values[:2], site._replace(places=said))
     if name.startswith("llvm.lifetime."):
         return Effect(semantics.forget, ".start" in name, values, site)
-    operation = Operation(name, " ".join(types) if fixed else "", line.flags)
+    values += (operand.value for operand in read_operands(group["bundle"] or "", line.types))
+    operation = Operation(name, group["tag"] or (" ".join(types) if fixed else ""), line.flags)
     return Effect(semantics.call, Callee(operation, result, line.text), values, site)
+
+
+@_reads("va_arg")
+def _next_argument(line: Line) -> Effect:
+    first, second = split_list(line.rest)
+    type_ = line.types.parse(second)
+    callee = Callee(Operation(line.opcode, type_.name), type_, line.text)
+    return Effect(semantics.call_unknown, callee, [read_operand(first, line.types).value])
 
 
 @_reads("phi")

@@ -26,7 +26,7 @@ _REASONS = {
     "choice": "other conditions",
     "carried": "other loops",
     **dict.fromkeys(
-        ("store", "start", "volatile", "atomic", "lifetime", "stop"),
+        ("store", "start", "volatile", "atomic", "marker", "lifetime", "stop"),
         "other effects, or another order",
     ),
 }
@@ -40,6 +40,8 @@ class Proof:
         """Effects, for `effects` to weigh."""
         self.bases: list[Pair] = []
         self.obstacle: Pair | None = None
+        self._unmarked: list[Term] = []
+        """Classic's variables for which CIR lacks a marker."""
         self._assumed: set[Pair] = set()
         self._proved: set[Pair] = set()
         self._partners: dict[Term, Term] = {}
@@ -66,6 +68,11 @@ class Proof:
                     self.obstacle = pair
                     return False
                 pending += needs
+        # With no marker at all a variable is always alive, but with only some it may not be.
+        for ours in self._unmarked:
+            if (theirs := self._partners.get(ours)) and theirs in self.cir.marked:
+                self.obstacle = ours, theirs
+                return False
         return True
 
     def extends_to(self, pairs: Iterable[Pair]) -> bool:
@@ -153,6 +160,9 @@ class Proof:
             return ()
         if "concat" in (ours.kind, theirs.kind):
             return zip(self.classic.cut(ours, theirs), self.cir.cut(theirs, ours), strict=True)
+        if ours.kind == "marker" and ours.parts[1].kind == "escaped":
+            self._unmarked.append(ours.parts[1])
+            return [(ours.parts[0], theirs)]
         if theirs.kind == "freeze":
             return [(ours, theirs.parts[0])]
         if ours.kind == "freeze":

@@ -18,7 +18,8 @@ def forget(machine: AbstractMachine, starts: bool, *operands: Term) -> None:
     if root.kind == "object":
         machine.cells.pop(root, None)
     else:
-        machine.affect("lifetime", starts, (root,))
+        machine.marked.add(root)
+        machine.affect("marker", starts, (root,))
 
 
 def allocate_many(machine: AbstractMachine, local: tuple[Variable, int], count: Term) -> Term:

@@ -44,3 +44,6 @@ FUNCTION int bump(int *p) { return __scoped_atomic_fetch_add(p, 1, __ATOMIC_ACQU
 FUNCTION void both(int *p) { __atomic_store_n(p, 1, __ATOMIC_RELAXED); __atomic_store_n(p, 2, __ATOMIC_RELAXED); }
 FUNCTION int part(volatile int *p) { return p[0]; }
 FUNCTION unsigned across() { return __builtin_amdgcn_workitem_id_x(); }
+FUNCTION void *aligned(void *p) { return __builtin_assume_aligned(p, 16); }
+FUNCTION int first(int n, ...) { __builtin_va_list all; __builtin_va_start(all, n); return __builtin_va_arg(all, int); }
+FUNCTION int sized(unsigned n) { int a[n]; opaque(a); return a[1]; }

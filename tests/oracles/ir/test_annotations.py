@@ -11,6 +11,7 @@ target triple = "amdgcn-amd-amdhsa"
 @count = addrspace(1) global i32 0, align 4
 @table = internal addrspace(4) constant i32 5, align 4
 @other = alias i32 (i32), ptr @helper
+@loose = weak alias i32 (i32), ptr @helper
 declare i32 @opaque(i32) #0
 declare i32 @llvm.amdgcn.workitem.id.x()
 declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)
@@ -100,13 +101,14 @@ PROMISES = [
     ("phi", "phi ninf"),
 ]
 HARMLESS = [
+    ("@helper(i32 %a)", "@other(i32 %a)"),
     ("!mmra !0", "!mmra !5"),
     ("@opaque(i32 %h)", "@opaque(i32 %h) #2, !srcloc !6"),
     ("define float", "define dso_local float"),
     ("@count = ", "@count = local_unnamed_addr "),
 ]
 BEYOND_THE_PROVER = [
-    ("@helper(i32 %a)", "@other(i32 %a)", "a call of an alias"),
+    ("@helper(i32 %a)", "@loose(i32 %a)", "a call of a weak alias"),
     ("@helper(i32 %a)", "@helper()", "a call that does not fit its function"),
     ("@helper(i32 %a)", "@helper(i1 %c)", "a call that does not fit its function"),
     ("fadd float 0x7FF0000000000000, 1.0", "fadd ninf float 0x7FF0000000000000, 1.0", "other"),

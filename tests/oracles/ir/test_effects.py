@@ -90,6 +90,8 @@ def test_synchronising_more_is_a_hint(classic, function, pattern, replacement):
         ("in_loop", r"(  call void @opaque.*\n)((?s:.*?))(  call void @llvm.life.*\n)", r"\3\1\2"),
         ("checked", r"\n  call void @llvm.trap.*", ""),
         ("assembly", "v_sub", "v_add"),
+        ("in_loop", r"\n.*lifetime.start.*", ""),
+        ("aligned", "i64 16", "i64 32"),
     ],
 )
 def test_what_is_not_certain_is_unproven(classic, function, pattern, replacement):
@@ -102,6 +104,12 @@ def test_what_is_not_certain_is_unproven(classic, function, pattern, replacement
 def test_a_function_that_is_reached_by_its_address_counts(classic, caller, callee):
     cir = edited(classic, callee, r"= (mul|add) nsw", "= xor")
     assert verdict(classic, cir, caller).reason == "a function that it may call is not proved equal"
+
+
+def test_cir_may_leave_out_lifetimes(classic):
+    immortal = edited(classic, "in_loop", r"\n.*@llvm.lifetime.*", "")
+    assert verdict(classic, immortal, "in_loop").answer == "equal"
+    assert verdict(immortal, classic, "in_loop").answer == "unproven"
 
 
 def test_a_vtable_counts(classic):

@@ -5,6 +5,7 @@ with the prover: LLVM's optimiser, then its back end, then the emulator.
 """
 
 import sys
+from collections import Counter
 
 from lowerdiff.corpus.settings import Settings
 from lowerdiff.fuzz.families import load_family
@@ -14,11 +15,13 @@ from tests.support import mutation
 from .meter import print_rows
 
 SEED = 20271
-MUTANTS, KERNELS = 10_000, 96
+KERNELS = 24
+MUTANTS = (5500, 1500, 1500, 1500)
+"""Of the hand-written functions, and then of each set of generated kernels."""
 ENDS = {
     "different": "proved different",
     "unproven": "unproven",
-    "invalid": "called equal, and no valid IR",
+    "invalid": "found to be no valid IR",
     "same IR": "called equal, and the same once optimised",
     "same binary": "called equal, and the same binary",
     "same outputs": "called equal, and only the outputs are the same",
@@ -28,22 +31,28 @@ ENDS = {
 
 
 def measure(quick: bool) -> list[tuple[str, str]]:
-    scale, clang = 10 if quick else 1, find_clang()
-    family = load_family(Settings(shape="kernel", device="emulator", targets=(mutation.TARGET,)))
-    avoided = family.calibrate()
-    cases = [family.case(family.generate(SEED + at, avoided)) for at in range(KERNELS // scale)]
-    rows = []
-    for name, pool in (
-        ("hand-written", mutation.hand_written(clang)),
-        ("generated", mutation.generated(clang, cases)),
-    ):
-        ends, unsettled = mutation.trial(clang, pool, MUTANTS // 2 // scale, SEED)
-        rows += [(f"{name}, {label}", str(ends[end])) for end, label in ENDS.items()]
-        rows += [
-            (f"{end} in {subject.function}", f"{mutant.before}  =>  {mutant.after}")
-            for end, subject, mutant in unsettled
-        ]
-    return rows
+    rows, total = [], Counter[str]()
+    for part in range(len(MUTANTS)):
+        ends, unsettled = trial(part, 10 if quick else 1)
+        total += ends
+        rows += unsettled
+    return [*((label, str(total[end])) for end, label in ENDS.items()), *rows]
+
+
+def trial(part: int, scale: int) -> tuple[Counter[str], list[tuple[str, str]]]:
+    clang, seed = find_clang(), SEED + part * KERNELS
+    if part:
+        settings = Settings(shape="kernel", device="emulator", targets=(mutation.TARGET,))
+        family = load_family(settings)
+        avoided = family.calibrate()
+        programs = (family.generate(seed + at, avoided) for at in range(KERNELS // scale))
+        pool = mutation.generated(clang, map(family.case, programs))
+    else:
+        pool = mutation.hand_written(clang)
+    ends, unsettled = mutation.trial(clang, pool, MUTANTS[part] // scale, seed)
+    return ends, [
+        (f"{end} in {x.function}", f"{y.before}  =>  {y.after}") for end, x, y in unsettled
+    ]
 
 
 if __name__ == "__main__":

@@ -31,7 +31,8 @@ def annotate(bare: Instruction, attachments: list[str], module: Module) -> Instr
     said = [(-1, module.spell_out(each)) for each in attachments]
     if bare.site:
         said += _call_attributes(bare.site, len(bare.operands), module)
-    bare, said = _absorb(bare, said)
+    if said:
+        bare, said = _absorb(bare, said)
     if not (said or bare.promises):
         return bare
     promises = [each for each in said if harmless.PROMISE.fullmatch(each[1])]

@@ -159,7 +159,8 @@ def decode(template: str, types: Types) -> Instruction:
     holes = named + registers
     followed = site and not site.callee.startswith("llvm.")
     promises = flags if followed or opcode in ("phi", "select", "trunc") else flags & _RARE_FLAGS
-    promises |= {flag for flag in flags if flag.startswith("inrange")}
+    if "inrange" in template:
+        promises |= {flag for flag in flags if flag.startswith("inrange")}
     fast_math = flags & FAST_MATH
     return Instruction(role, run, detail, operands, named, holes, shape, fast_math, promises, site)
 

@@ -48,8 +48,8 @@ def _other(words):
 
 
 def _step(found, random):
-    if re.search(r"(?:extract|insert)value|getelementptr [a-z ]*[%{]", found.string):
-        return "0"  # A member must exist.
+    if re.search(r"(?:extract|insert)value|shufflevector|getelementptr [a-z ]*[%{]", found.string):
+        return "0"  # A member or a lane must exist.
     return str(int(found[0]) + random.choice((-1, 1, 1, 4)))
 
 
@@ -253,13 +253,23 @@ def judge(clang, subject, mutant):
     return "other outputs" if any(each.differs for each in runs) else "same outputs"
 
 
+def _answer(clang, subject, mutant):
+    try:
+        return compare(subject.classic, mutant.ir, [subject.function])[subject.function].answer
+    except LookupError, ValueError:
+        # The prover is only ever given IR that the verifier has passed.
+        if optimised(clang, mutant.ir, subject.function) is None:
+            return "invalid"
+        raise
+
+
 def trial(clang, pool, count, seed):
     """How many mutants ended each way, and those that no judge found to be the same."""
     random, ends, open_ = Random(seed), Counter(), []
     while ends.total() < count:
         subject = random.choice(pool)
         if mutant := mutate(subject, random):
-            end = compare(subject.classic, mutant.ir, [subject.function])[subject.function].answer
+            end = _answer(clang, subject, mutant)
             end = judge(clang, subject, mutant) if end == "equal" else end
             ends[end] += 1
             if end in ("suspect", "other outputs", "same outputs"):

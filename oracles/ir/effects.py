@@ -10,7 +10,7 @@ from .difference import family, hint, line_of, mismatch
 from .operand_pairs import differing_inputs, shape, swapped
 from .promises import Doubt
 from .proof import Pair, Proof
-from .terms import Term
+from .terms import Term, may_be_undefined
 
 
 def differences(proof: Proof) -> Iterator[Symptom | Doubt]:
@@ -35,7 +35,7 @@ def _reordered(pairs: list[Pair]) -> bool:
 
 def _weigh(ours: Term, theirs: Term) -> Iterator[tuple[Weight, str]]:
     if ours.kind == "freeze":
-        yield "mismatch" if _may_be_undefined(theirs) else "doubt", "a freeze is lost"
+        yield "mismatch" if may_be_undefined(theirs) else "doubt", "a freeze is lost"
         return
     if ours.kind == "symbol":
         yield "mismatch", "a global has another initial value"
@@ -74,8 +74,3 @@ def _calls(what: str, ours: Term, theirs: Term) -> Iterator[tuple[Weight, str]]:
             yield "hint", "leaves convergent off empty assembly"
         else:
             yield "mismatch", f"leaves {flag} off {what}"
-
-
-def _may_be_undefined(term: Term) -> bool:
-    inner = term.parts if term.kind in ("choice", "concat") else ()
-    return term.kind == "undefined" or any(part.kind == "undefined" for part in inner)

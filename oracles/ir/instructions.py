@@ -35,6 +35,7 @@ _LINE = re.compile(
 )
 # The rules of `arithmetic` heed the others, or keep them in the node that they make.
 _RARE_FLAGS = frozenset({"exact", "disjoint", "nneg", "samesign"})
+_DIVISIONS = ("udiv", "sdiv", "urem", "srem")
 _LABEL = re.compile(r"[-\w.$]+:")
 _ALIGNED = re.compile(r"(.+), align ([1-9]\d*)(?:, addrspace\((\d)\))?")
 _ATOMIC = re.compile(
@@ -233,9 +234,8 @@ def _pair(text: str, types: Types) -> tuple[Type, list[Value]]:
 @_reads("frem", *(name for name in (*INTEGER, *FLOATING) if " " not in name))
 def _binary(line: Line) -> Effect:
     type_, values = _pair(line.rest, line.types)
-    return Effect(
-        arithmetic.binary, (Operation(line.opcode, type_.name, line.flags), type_), values
-    )
+    run = semantics.divide if line.opcode in _DIVISIONS else arithmetic.binary
+    return Effect(run, (Operation(line.opcode, type_.name, line.flags), type_), values)
 
 
 @_reads("icmp", "fcmp")

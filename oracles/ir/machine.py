@@ -340,6 +340,8 @@ class Machine(AbstractMachine):
             self.cells[_RETURN] = tested
             self._wait(State(self.guard, self.cells), _RETURN, pending)
             return
+        if tested.kind == "undefined":
+            self.hazards.append(self.guard)
         guards = self._guards(block, tested)
         for target, guard in guards.items():
             cells = dict(self.cells) if len(guards) > 1 else self.cells
@@ -438,7 +440,7 @@ class Machine(AbstractMachine):
         }
 
     def _records(self) -> tuple[list[Any], ...]:
-        return self.image_calls, self.volatiles, self.promises, self.calls
+        return self.image_calls, self.volatiles, self.promises, self.calls, self.hazards
 
     def _mark(self) -> list[int]:
         return list(map(len, self._records()))

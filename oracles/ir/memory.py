@@ -11,11 +11,12 @@ from collections.abc import Hashable
 from msgspec import Struct
 
 from .pointers import NAMED_ROOTS, take_apart
-from .terms import TRUE, UNBOUNDED, Node, Term, Terms, Undefined, UnprovenError
+from .terms import TRUE, UNBOUNDED, Constant, Node, Term, Terms, Undefined, UnprovenError
 
 WORLD = "the world"
 
 _UNWRITTEN = Node("unwritten", UNBOUNDED, None, ())
+_NULL = Constant(64, 0)
 
 Cells = dict[Hashable, Term]
 
@@ -66,6 +67,8 @@ class Memory(Terms):
         """Those that claim more than their local variable has."""
         self.volatiles: list[tuple[Term, Access]] = []
         """Each with its guard."""
+        self.hazards: list[Term] = []
+        """The guard of each step that is undefined behaviour, even if nothing uses its result."""
         self.alignments: dict[Term, int] = {}
         """Of each variable in the world."""
         self._heed_volatile = heed_volatile
@@ -206,6 +209,8 @@ class Memory(Terms):
         return self.node("base", 0, 0 if flat else space, base)
 
     def _claim(self, access: Access, base: tuple[Term, ...], offset: int) -> Term:
+        if base[0].kind == "undefined" or base[0] == _NULL:
+            self.hazards.append(self.guard)
         node = self._base(base, access.space)
         self.claims.setdefault(node, {})[offset, access.align] = access
         self.reached[self.guard, base, offset] = access

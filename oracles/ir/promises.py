@@ -17,7 +17,7 @@ from .machine import Machine
 from .memory import Access
 from .proof import Pair, Proof
 from .signature import Parameter, Signature
-from .terms import Term, likelihood
+from .terms import Term, likelihood, may_be_undefined
 from .unshared import promises_no_more, unshared_promise
 
 Doubt = str
@@ -56,6 +56,21 @@ def _spelled(node: Term) -> str:
 def values(proof: Proof) -> Iterator[Doubt]:
     if promise := unshared_promise(proof):
         yield f"only CIR promises {_keyword(promise)}"
+    if (count := _hazards(proof.cir)) and count > _hazards(proof.classic):
+        yield "CIR's behaviour may be undefined where classic's is not"
+
+
+def _hazards(machine: Machine) -> int:
+    """The optimiser may drop any path that leads to one."""
+    unset = [
+        at
+        for call in machine.calls
+        for at, value in enumerate(call.values)
+        if value.bits
+        and may_be_undefined(value)
+        and "noundef" in machine.code(call.name).signature.places[at].promises
+    ]
+    return len(machine.hazards) + len(unset)
 
 
 def _keyword(text: str) -> str:

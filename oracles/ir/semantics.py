@@ -98,6 +98,14 @@ def address(
     return moved
 
 
+def divide(
+    machine: AbstractMachine, typed: tuple[Operation, Type], left: Term, right: Term
+) -> Term:
+    if right.kind == "undefined" or right == Constant(right.bits, 0):
+        machine.hazards.append(machine.guard)
+    return arithmetic.binary(machine, typed, left, right)
+
+
 def resize(machine: AbstractMachine, bits: int, value: Term) -> Term:
     return zero_extend(machine, value, bits)
 

@@ -88,6 +88,12 @@ def source(term: Term) -> tuple[Term, int]:
     return (term.parts[0], term.head) if term.kind == "slice" else (term, 0)
 
 
+def may_be_undefined(term: Term) -> bool:
+    """As far as a glance shows."""
+    inner = term.parts if term.kind in ("choice", "concat") else ()
+    return term.kind == "undefined" or any(part.kind == "undefined" for part in inner)
+
+
 class Terms:
     """The terms of one function on one side."""
 

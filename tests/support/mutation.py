@@ -83,7 +83,7 @@ MEANINGS = {
         (r"(?<=load |tore )volatile ", ""),
         (r"(?<=load )(?=\w+, ptr)|(?<=store )(?=\w+ %)", "volatile "),
         (r"(?<=asm )sideeffect ", ""),
-        (r'( asm .*"\(.*\)) #\d+', r"\1"),
+        (r'( asm [a-z ]*"[^"].*"\(.*\)) #\d+', r"\1"),
         (r"freeze (\w+) (%\d+)", r"bitcast \1 \2 to \1"),
     ],
 }

@@ -136,6 +136,25 @@ def test_what_lies_outside_the_compared_terms_is_not_equal(ours, theirs):
     assert verdict(f"define {ours}\n}}", f"define {theirs}\n}}", "f").answer == "unproven"
 
 
+@pytest.mark.parametrize(
+    "step",
+    [
+        "%x = load i32, ptr undef, align 4",
+        "%x = load i32, ptr null, align 4",
+        "%x = udiv i32 %n, 0",
+        "call void @ignore(i32 undef)",
+    ],
+)
+def test_undefined_behaviour_counts_though_nothing_uses_its_result(step):
+    ours, theirs = (
+        f"define void @ignore(i32 noundef %n) {{\n  ret void\n}}\n"
+        f"define void @f(i32 %n) {{\n  call void @ignore(i32 1)\n{line}  ret void\n}}"
+        for line in ("", f"  {step}\n")
+    )
+    assert verdict(ours, theirs, "f").reason.startswith("CIR's behaviour may be undefined")
+    assert verdict(theirs, theirs, "f").answer == "equal"
+
+
 def test_no_mutant_is_falsely_proved_equal(clang):
     cases = [to_case(kernel(seed)) for seed in range(3)]
     for pool, count in (

@@ -71,7 +71,7 @@ def accept(path: Path, entries: Iterable[Entry], *, link: str = "", note: str = 
     text = _read(path) if path.exists() else ""
     known = KnownIssues(_parse(text, path))
     added = list({each.id: each for each in entries if not known.match(each.record)}.values())
-    if not added:
+    if not added and path.exists():
         return []
     tables = [
         "[[issue]]\n" + msgspec.toml.encode(issue).decode()

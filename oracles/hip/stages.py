@@ -121,7 +121,7 @@ class _WrongResult:
             return "codegen", self._first_bad_pass(
                 lambda *flags, log: self._generates_right(wrong, optimised, *flags, log=log)
             )
-        if symptom.side == symptom.path and ir_in_doubt and not self._ir_is_proved():
+        if symptom.side != "both" and ir_in_doubt and not self._ir_is_proved():
             return "front-end", ""
         return "optimiser", self._first_bad_pass(
             lambda *flags, log: self._generates_right(plain[0], self._optimised(*flags, log=log))

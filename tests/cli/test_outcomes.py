@@ -148,7 +148,7 @@ def test_one_file_that_does_not_compile_fails_a_check_until_it_is_accepted(tmp_p
     status, report = job(tmp_path, "check", *options)
     assert (status, report["outcomes"]["agreed"], report["outcomes"]["error"]) == (2, 1, 1)
     lowerdiff("accept", "lowerdiff-out", "--known", "known.toml", cwd=tmp_path)
-    assert not (tmp_path / "known.toml").exists()
+    assert (tmp_path / "known.toml").read_text() == ""
     lowerdiff("accept", report["errors"][0]["path"], "--known", "known.toml", cwd=tmp_path)
     assert job(tmp_path, "check", *options, "--known", "known.toml")[0] == 0
 

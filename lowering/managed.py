@@ -4,6 +4,7 @@ A *component* is one self-contained folder of unpacked packages. It is built und
 and published by making one symbolic link, so nobody ever sees half of it.
 """
 
+import os
 import re
 import shutil
 import tempfile
@@ -13,7 +14,7 @@ from pathlib import Path
 
 from ..corpus.errors import LowerdiffError
 from .cache import cache_folder
-from .debian import Archive, Progress, relocate, system_source
+from .debian import Archive, Progress, open_debian, relocate
 
 LLVM_SUITES = ("sid", "experimental")
 
@@ -59,16 +60,10 @@ class Component:
     def _build(self, mirror: str | None, progress: Progress) -> Path:
         for interrupted in _home().glob(f"{self.name}-*"):
             shutil.rmtree(interrupted)
-        system_mirror, system_suite = system_source() or (None, "stable")
-        mirror = mirror or system_mirror
-        if not mirror:
-            raise LowerdiffError(
-                "this machine's apt names no Debian mirror: "
-                "run `lowerdiff toolchain install --mirror URL`"
-            )
+        mirror = mirror or os.environ.get("LOWERDIFF_MIRROR")
         root = Path(tempfile.mkdtemp(prefix=f"{self.name}-", dir=_home()))
         try:
-            self.fill(Archive(root / "apt", mirror, self.suites or [system_suite], progress), root)
+            self.fill(open_debian(root / "apt", mirror, self.suites, progress), root)
             shutil.rmtree(root / "apt")
             root.chmod(0o755)
         except BaseException:

@@ -18,7 +18,7 @@ def toolchains(tmp_path, monkeypatch):
 @pytest.fixture
 def no_download(monkeypatch):
     """These tests are of what happens round the download."""
-    monkeypatch.setattr(managed, "Archive", lambda folder, *_: folder.mkdir())
+    monkeypatch.setattr(managed, "open_debian", lambda folder, *_: folder.mkdir())
 
 
 def test_an_interrupted_install_leaves_nothing_installed(toolchains, no_download):

@@ -18,6 +18,10 @@ def cxx():
     return _tool("g++", ["g++"], 'PATH="$root/usr/bin:$PATH" exec g++ --sysroot="$root" "$@"')
 
 
+def sqop():
+    return _tool("sqop", ["sqop"], 'exec "$root/usr/bin/sqop" "$@"')
+
+
 def _tool(name, packages, command):
     def fill(archive, root):
         archive.unpack(archive.closure(packages, "*"), root)

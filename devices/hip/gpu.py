@@ -21,6 +21,9 @@ lazy from .session import Session
 _DRIVER_FILES = ("/dev/kfd", "/dev/dxg")
 # The runtime says that lowerdiff called it wrongly.
 _MISUSES = ("hipErrorInvalidValue", "hipErrorInvalidHandle", "hipErrorInvalidDevicePointer")
+# What a running kernel can cause. Any other status is the machine's doing.
+_FAULTS = ("hipErrorIllegalAddress", "hipErrorLaunchFailure", "hipErrorAssert")
+_LOADING = ("hipModuleLoadData", "hipModuleGetFunction")
 _RUN_SECONDS = 10
 _SET_UP_SECONDS = 120
 
@@ -50,18 +53,27 @@ class Gpu:
         return None
 
     def run(self, code: CodeObject, launch: Launch, layout: Kernel) -> Outputs:
-        try:
-            seconds = min(_RUN_SECONDS, time_limit())
-            return self._ask("run", self.target, code.image, launch, layout, seconds=seconds)
-        except WorkerLost as loss:
-            return Outputs("endless" if loss.hung else "fault", f"on the GPU: {loss}")
-        except HipError as error:
-            faulted = error.call == "hipDeviceSynchronize"
-            if faulted or not self._is_sound():
-                self.close()
-            if error.status in _MISUSES and not faulted:
-                raise
-            return Outputs("fault" if faulted else "unsupported", str(error))
+        """Only what happens while the kernel runs is put down to the code."""
+        running = False
+        with turn(self._card.bus):
+            try:
+                self._ask("select", self._card)
+                self._ask("prepare", code.image, launch)
+                running = True
+                return self._ask("run", layout, seconds=min(_RUN_SECONDS, time_limit()))
+            except WorkerLost as loss:
+                if not running or "OUT_OF_RESOURCES" in str(loss):
+                    return Outputs("unsupported", f"the HIP runtime could not start it: {loss}")
+                return Outputs("endless" if loss.hung else "fault", f"on the GPU: {loss}")
+            except HipError as error:
+                faulted = error.call == "hipDeviceSynchronize" and error.status in _FAULTS
+                if faulted or not self._is_sound():
+                    self.close()
+                if faulted:
+                    return Outputs("fault", str(error))
+                if error.status in _MISUSES and error.call not in _LOADING:
+                    raise
+                return Outputs("unsupported", _explain(error, code.kernels[launch.kernel]))
 
     def close(self) -> None:
         """Free all that is held on the GPU. A later run starts afresh."""
@@ -85,24 +97,34 @@ class Gpu:
         texels = bytes(1 + place % 61 for place in range(length))
         image = Image(dimension, format, *size, levels, texels, writable)
         try:
-            if self._ask("round_trip", image, seconds=_SET_UP_SECONDS) == texels:
-                return None
+            with turn(self._card.bus):
+                self._ask("select", self._card)
+                if self._ask("round_trip", image) == texels:
+                    return None
         except HipError, WorkerLost:
             pass
         kind = f"mipmapped {dimension}" if mipmapped and dimension != "cube" else dimension
         return f"the HIP runtime takes no {kind} image"
 
-    def _ask(self, method: str, *arguments: object, seconds: float) -> Any:
-        card = self._card
-        with turn(card.bus):
-            # A new worker's start-up must not count against the run's time.
-            self._worker.call(methodcaller("select", card), seconds=_SET_UP_SECONDS)
-            return self._worker.call(methodcaller(method, *arguments), seconds=seconds)
+    def _ask(self, method: str, *arguments: object, seconds: float = _SET_UP_SECONDS) -> Any:
+        return self._worker.call(methodcaller(method, *arguments), seconds=seconds)
 
     @cached_property
     def _card(self) -> Card:
         number, self._seat = take_seat()
         return self._cards[number % len(self._cards)]
+
+
+def _explain(error: HipError, kernel: Kernel) -> str:
+    if error.call in _LOADING:
+        return f"{error}: update ROCm, and see why it refuses the code with AMD_LOG_LEVEL=1"
+    hostcall = any(each.value_kind == "hidden_hostcall_buffer" for each in kernel.hidden_arguments)
+    if hostcall and error.status == "hipErrorIllegalState":
+        return (
+            "the kernel asks for a hostcall buffer, which needs PCIe atomics: "
+            "compile above -O0, or give the GPU a slot that has them"
+        )
+    return str(error)
 
 
 def open_gpu(gpus: Sequence[int] = ()) -> Gpu:

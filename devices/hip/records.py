@@ -11,6 +11,8 @@ class Card:
     bus: str
     """Unlike the index, the same whichever GPUs a process is shown."""
     has_images: bool
+    runtime: tuple[int, int]
+    """HIP's major and minor version."""
 
 
 class HipError(Exception):

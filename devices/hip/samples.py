@@ -60,8 +60,8 @@ def compare_with_emulator(gpu: Device, target: str, clang: Clang) -> Comparison:
     return Comparison(len(launches) - len(differences) - len(refused), differences, refused)
 
 
-def build(clang: Clang, target: str, source: str) -> CodeObject:
-    path = HipPath("classic", clang, target, ("-O2",))
+def build(clang: Clang, target: str, source: str, *flags: str) -> CodeObject:
+    path = HipPath("classic", clang, target, ("-O2", *flags))
     ir = path.front_end(source)
     image = path.back_end(ir) if isinstance(ir, str) else ir
     if not isinstance(image, bytes):

@@ -19,6 +19,14 @@ from .records import Card
 # The default of 1 KiB is too little for the calls of an unoptimised kernel.
 _STACK_BYTES = 16 << 10
 _BUS_NAME_BYTES = 64
+_ABI_VERSION_AT, _VERSION_5, _VERSION_6 = 8, b"\3", b"\4"
+_FIRST_WITH_VERSION_6 = (6, 3)
+
+
+def as_version_5(code: bytes) -> bytes:
+    """Code object version 6 adds only generic targets, so for any other it is 5 by a new name."""
+    head, rest = code[:_ABI_VERSION_AT], code[_ABI_VERSION_AT:]
+    return head + _VERSION_5 + rest[1:] if rest.startswith(_VERSION_6) else code
 
 
 class _Resident:
@@ -59,7 +67,10 @@ class Session:
         self._card: Card | None = None
         self._resident: _Resident | None = None
         self._releases = ExitStack()
+        self._loaded = ExitStack()
+        self._function: object = None
         atexit.register(self._releases.close)
+        atexit.register(self._loaded.close)
 
     def cards(self) -> list[Card]:
         return [_describe(index) for index in range(call("hipGetDeviceCount"))]
@@ -77,27 +88,32 @@ class Session:
             held.upload()
             return held.download()
 
-    def run(self, target: str, code: bytes, launch: Launch, layout: Kernel) -> Outputs:
+    def prepare(self, code: bytes, launch: Launch) -> None:
+        """All that comes before the kernel starts."""
+        assert self._card
         if self._resident is None or self._resident.launch != launch:
             self._resident = None
             self._releases.close()
-            self._resident = _Resident(target, launch, self._releases)
+            self._resident = _Resident(self._card.target, launch, self._releases)
         self._resident.upload()
+        if self._card.runtime < _FIRST_WITH_VERSION_6:
+            code = as_version_5(code)
+        # Loading anew gives each run the initial values of the `__device__` variables.
+        self._loaded.close()
+        module = call("hipModuleLoadData", code)
+        self._loaded.callback(call, "hipModuleUnload", module)
+        self._function = call("hipModuleGetFunction", module, launch.kernel.encode())
+
+    def run(self, layout: Kernel) -> Outputs:
+        assert self._resident
+        launch = self._resident.launch
         # hip-python aligns each value to 8 bytes at most, so it is given whole words to pass on.
         packed = self._resident.bindings.pack(launch, layout)
         words = memoryview(packed.ljust(-(-layout.kernarg_size // 8) * 8, b"\0")).cast("Q")
-        # Loading anew gives each run the initial values of the `__device__` variables.
-        module = call("hipModuleLoadData", code)
-        with ExitStack() as loaded:
-            loaded.callback(call, "hipModuleUnload", module)
-            function = call("hipModuleGetFunction", module, launch.kernel.encode())
-            grid = (launch.groups, 1, 1, launch.lanes, 1, 1)
-            extra = tuple(map(ctypes.c_uint64, words)) if layout.arguments else None
-            call("hipModuleLaunchKernel", function, *grid, 0, None, None, extra)
-            # After a fault every call fails, and would hide this one.
-            unload = loaded.pop_all()
+        grid = (launch.groups, 1, 1, launch.lanes, 1, 1)
+        extra = tuple(map(ctypes.c_uint64, words)) if layout.arguments else None
+        call("hipModuleLaunchKernel", self._function, *grid, 0, None, None, extra)
         self.synchronise()
-        unload.close()
         return self._resident.download()
 
     def synchronise(self) -> None:
@@ -113,4 +129,5 @@ def _describe(index: int) -> Card:
         target=properties.gcnArchName.partition(":")[0],
         bus=str(call("hipDeviceGetPCIBusId", _BUS_NAME_BYTES, index)),
         has_images=bool(call("hipDeviceGetAttribute", images, index)),
+        runtime=divmod(call("hipRuntimeGetVersion") // 100_000, 100),
     )

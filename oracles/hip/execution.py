@@ -84,10 +84,10 @@ class Execution:
     def _launch(self, job: Job) -> list[Ran | NotRun]:
         runs: list[Ran | NotRun] = []
         for launch in job.launches:
-            if refusal := self._runner.gpu_refusal(job.case.target, launch):
-                job.tally.unchecked[f"not on the GPU, so emulated: {refusal}"] = 1
             placed = structs.replace(launch, kernel=job.symbol)
             run = self._runner.run(job.codes, placed, valid=job.case.generated)
+            if isinstance(run, Ran) and run.gpu_refusal:
+                job.tally.unchecked[f"not on the GPU, so emulated: {run.gpu_refusal}"] = 1
             runs.append(Ran(launch, run.outputs, run.on_gpu) if isinstance(run, Ran) else run)
         return runs
 

@@ -1,7 +1,7 @@
 """The run oracle's first half: run both code objects on one device, on the same bytes."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
 from ...corpus.launch import Launch, Outputs
@@ -22,6 +22,8 @@ class Ran:
     on_gpu: bool
     wrong_string: str = ""
     """Where the two outputs point at different texts, which their bits do not show."""
+    gpu_refusal: str = ""
+    """Why it ran on the emulator, though there is a GPU."""
 
     @property
     def tested(self) -> str:
@@ -38,6 +40,8 @@ class NotRun:
     reason: str
     input_dropped: bool = False
     """The inputs were at fault, and others may do. In a generated case that is our own error."""
+    refused: bool = False
+    """The device could not take the launch, and another may."""
 
 
 _BAD = ("fault", "endless")
@@ -52,7 +56,7 @@ class Runner:
         self.gpu = gpu
         self._emulator = Emulator()
         self._patient = Emulator(budget=PATIENCE * DEFAULT_BUDGET)
-        self._outputs = WeakKeyDictionary[CodeObject, dict[Launch, Outputs]]()
+        self._outputs = WeakKeyDictionary[CodeObject, dict[tuple[Launch, bool], Outputs]]()
 
     @property
     def name(self) -> str:
@@ -72,11 +76,23 @@ class Runner:
     def run(self, codes: Mapping[str, CodeObject], launch: Launch, *, valid: bool) -> Ran | NotRun:
         """Unless the inputs are known to be `valid`, classic failing on them drops them."""
         target = codes["classic"].target
+        refusal = self.gpu_refusal(target, launch)
+        if self.gpu and not refusal:
+            run = self._run_on(self.gpu, codes, launch, valid)
+            if isinstance(run, Ran) or not run.refused:
+                return run
+            refusal = run.reason
+        if lack := self._emulator.refusal(target, launch):
+            return NotRun(refusal if refusal and target == self._gpu_target else lack)
+        # Both sides move, since two devices need not give the same bits.
+        run = self._run_on(None, codes, launch, valid)
+        return replace(run, gpu_refusal=refusal) if refusal and isinstance(run, Ran) else run
+
+    def _run_on(
+        self, gpu: Device | None, codes: Mapping[str, CodeObject], launch: Launch, valid: bool
+    ) -> Ran | NotRun:
         layout = codes["classic"].kernels[launch.kernel]
-        gpu = None if self.gpu_refusal(target, launch) else self.gpu
         device = gpu or self._emulator
-        if refusal := device.refusal(target, launch):
-            return NotRun(refusal)
         # On a GPU a small overrun reads a neighbour's bytes, and does not fault.
         if (
             gpu
@@ -88,14 +104,13 @@ class Runner:
         for side in codes:
             # Several paths are held against one classic binary.
             earlier = self._outputs.setdefault(codes[side], {})
-            result = earlier[launch] = earlier.get(launch) or device.run(
-                codes[side], launch, layout
-            )
+            key = (launch, bool(gpu))
+            result = earlier[key] = earlier.get(key) or device.run(codes[side], launch, layout)
             expected_to_end = valid or side != "classic"
             if result.status == "endless" and expected_to_end and not gpu:
                 result = self._patient.run(codes[side], launch, layout)
             if result.status == "unsupported":
-                return NotRun(result.reason)
+                return NotRun(result.reason, refused=True)
             if result.status != "ok" and not expected_to_end:
                 return _DROPPED
             outputs[side] = result
@@ -105,6 +120,8 @@ class Runner:
         if gpu and ran.differs:
             for side in codes:
                 again = gpu.run(codes[side], launch, layout)
+                if again.status == "unsupported":
+                    return NotRun(again.reason, refused=True)
                 if difference(launch, {"first": outputs[side], "again": again}):
                     return NotRun("a binary does not repeat itself on the GPU")
         return ran

@@ -9,6 +9,8 @@ from lowerdiff.devices.emulator import Emulator
 from lowerdiff.devices.hip import compare_with_emulator, open_gpu
 from lowerdiff.devices.hip.records import HipError
 from lowerdiff.devices.hip.samples import build, samples
+from lowerdiff.devices.hip.session import as_version_5
+from lowerdiff.oracles.hip.run import Runner
 from support.hip_stand_in import StandIn
 
 SOURCE = """
@@ -88,7 +90,9 @@ def test_what_the_runtime_cannot_do_is_refused_by_name(connect):
         (("hipModuleLaunchKernel", 1, "abort"), "fault", "Memory access fault"),
         (("hipDeviceSynchronize", 1, "hang"), "endless", "no answer"),
         (("hipMalloc", 2, "hipErrorOutOfMemory"), "unsupported", "hipErrorOutOfMemory"),
-        (("hipModuleLaunchKernel", 1, "hipErrorIllegalState"), "unsupported", "IllegalState"),
+        (("hipModuleLoadData", 1, "abort"), "unsupported", "could not start"),
+        (("hipModuleLoadData", 1, "hipErrorInvalidValue"), "unsupported", "update ROCm"),
+        (("hipDeviceSynchronize", 1, "hipErrorIllegalState"), "unsupported", "IllegalState"),
         (("hipMemcpy", 1, "hipErrorIllegalAddress"), "unsupported", "IllegalAddress"),
     ],
 )
@@ -101,6 +105,20 @@ def test_trouble_costs_only_its_own_run(connect, code, monkeypatch, trouble, sta
     assert troubled.status == status
     assert reason in troubled.reason
     assert run(gpu, code).buffers == ADDED
+
+
+def test_an_old_runtime_gets_the_code_object_version_that_it_knows(connect, code, clang):
+    assert as_version_5(code.image) != code.image
+    older = build(clang, "gfx1100", SOURCE, "-mcode-object-version=5")
+    assert as_version_5(code.image) == older.image
+    assert run(connect(rocm=(6, 2)), code).buffers == ADDED
+
+
+def test_both_sides_go_to_the_emulator_when_one_cannot_be_launched(connect, code, clang):
+    codes = {"classic": code, "cir": build(clang, "gfx1100", SOURCE, "-O0")}
+    ran = Runner(connect(atomics=False), "gfx1100").run(codes, ADD, valid=True)
+    assert (ran.on_gpu, ran.differs, ran.outputs["cir"].buffers) == (False, False, ADDED)
+    assert "PCIe atomics" in ran.gpu_refusal
 
 
 def test_a_call_that_the_runtime_finds_wrong_is_our_own_error(connect, code):

@@ -26,6 +26,7 @@ static int forward(const char *name, const word *arguments, int count) {
     return forward(#name, arguments, sizeof arguments / sizeof(word));                             \
   }
 
+CALL(hipRuntimeGetVersion, (word version), version)
 CALL(hipGetDeviceCount, (word count), count)
 CALL(hipGetDevicePropertiesR0600, (word properties, int device), properties, device)
 CALL(hipDeviceGetAttribute, (word value, int attribute, int device), value, attribute, device)

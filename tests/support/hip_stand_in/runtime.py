@@ -112,6 +112,10 @@ class Runtime:
         require(device < len(PLAN["gpus"]), "no such device")
         return PLAN["gpus"][device]
 
+    def hipRuntimeGetVersion(self, version):
+        major, minor = PLAN["rocm"]
+        give(version, major * 10_000_000 + minor * 100_000 + 41134, "<i")
+
     def hipGetDeviceCount(self, count):
         if not PLAN["gpus"]:
             raise Refused("hipErrorNoDevice")
@@ -243,7 +247,8 @@ class Runtime:
         magic, sections_at, section_bytes, sections = read(image, "<4s36xQ10xHH")
         require(magic == b"\x7fELF", "not a code object")
         data = ctypes.string_at(image, sections_at + section_bytes * sections)
-        if self.target(self.device).encode() not in data:
+        newest = 6 if PLAN["rocm"] >= [6, 3] else 5
+        if self.target(self.device).encode() not in data or data[8] + 2 > newest:
             raise Refused("hipErrorNoBinaryForGpu")
         self.allocate(out, "module", load(data, self.target(self.device)))
 
@@ -264,6 +269,9 @@ class Runtime:
         require(not (shared or stream or parameters), "an argument that is not modelled")
         if lanes > kernel.max_lanes:
             raise Refused("hipErrorLaunchFailure")
+        hidden = {each.value_kind for each in kernel.hidden_arguments}
+        if "hidden_hostcall_buffer" in hidden and not PLAN["atomics"]:
+            raise Refused("hipErrorIllegalState")
         packed = b""
         if kernel.arguments:
             first, data, second, size, end = read(extra, "<5Q")

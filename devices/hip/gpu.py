@@ -1,20 +1,25 @@
 """The HIP device: choose GPUs, learn what their runtime can do, and survive their faults."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from importlib.util import find_spec
 from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from ...corpus.errors import LowerdiffError
-from ...corpus.launch import Dimension, Format, Image, Launch, Outputs, texel_bytes, texel_count
+from ...corpus.launch import Image, Launch, Outputs
+from ...lowering.clang import Clang
 from ...lowering.code_object import CodeObject, Kernel
 from ...lowering.process import time_limit
-from ..texture.texels import example_size
 from ..worker import Worker, WorkerLost
+from . import read_back
+from .linear import can_hold
 from .records import Card, HipError
+from .samples import build
 from .sharing import take_seat, turn
 lazy from .session import Session
 
@@ -35,9 +40,11 @@ def _open_session() -> object:
 class Gpu:
     """One or more GPUs of one target. All runs of a process go to the same one."""
 
-    def __init__(self, cards: Sequence[Card], worker: Worker[object]) -> None:
-        self._cards, self._worker = cards, worker
-        self._refusals: dict[tuple[Dimension, Format, bool, bool], str | None] = {}
+    def __init__(
+        self, cards: Sequence[Card], worker: Worker[object], clang: Callable[[], Clang]
+    ) -> None:
+        self._cards, self._worker, self._clang = cards, worker, clang
+        self._refusals: dict[Image, str | None] = {}
         self.target = cards[0].target
         self.name = f"{cards[0].name} ({self.target})"
 
@@ -45,10 +52,10 @@ class Gpu:
         if target != self.target:
             return f"the GPU is no {target}"
         for image in launch.images:
-            kind = (image.dimension, image.format, image.levels > 1, image.writable)
-            if kind not in self._refusals:
-                self._refusals[kind] = self._probe(*kind)
-            if refusal := self._refusals[kind]:
+            shape = replace(image, texels=b"")
+            if shape not in self._refusals:
+                self._refusals[shape] = self._probe(shape)
+            if refusal := self._refusals[shape]:
                 return refusal
         return None
 
@@ -87,24 +94,19 @@ class Gpu:
             return False
         return True
 
-    def _probe(
-        self, dimension: Dimension, format: Format, mipmapped: bool, writable: bool
-    ) -> str | None:
-        """Whether an image of this kind survives a trip to the GPU and back."""
-        size, levels = example_size(dimension), 1 + mipmapped
-        length = texel_count(dimension, size, levels) * texel_bytes(format)
-        # Small bytes make no NaN in any format, and a prime period shows a misplaced row.
-        texels = bytes(1 + place % 61 for place in range(length))
-        image = Image(dimension, format, *size, levels, texels, writable)
-        try:
-            with turn(self._card.bus):
-                self._ask("select", self._card)
-                if self._ask("round_trip", image) == texels:
-                    return None
-        except HipError, WorkerLost:
-            pass
-        kind = f"mipmapped {dimension}" if mipmapped and dimension != "cube" else dimension
-        return f"the HIP runtime takes no {kind} image"
+    def _probe(self, shape: Image) -> str | None:
+        kind = f"mipmapped {shape.dimension}" if shape.levels > 1 else shape.dimension
+        if not self._cards[0].has_images or not can_hold(self.target, shape):
+            return f"no {kind} image can be made on {self.target}"
+        launch = read_back.launch_for(shape)
+        outputs = self.run(self._readers, launch, self._readers.kernels[launch.kernel])
+        if read_back.is_right(launch, outputs):
+            return None
+        return f"a {kind} image fails its check on the GPU: {outputs.reason or 'wrong texels'}"
+
+    @cached_property
+    def _readers(self) -> CodeObject:
+        return build(self._clang(), self.target, read_back.SOURCE)
 
     def _ask(self, method: str, *arguments: object, seconds: float = _SET_UP_SECONDS) -> Any:
         return self._worker.call(methodcaller(method, *arguments), seconds=seconds)
@@ -127,18 +129,17 @@ def _explain(error: HipError, kernel: Kernel) -> str:
     return str(error)
 
 
-def open_gpu(gpus: Sequence[int] = ()) -> Gpu:
+def open_gpu(clang: Callable[[], Clang], gpus: Sequence[int] = ()) -> Gpu:
     """The GPUs with those HIP indices. With none: the first, one with images before others,
-    and all like it."""
+    and all like it. `clang` is asked for when the first image is checked."""
     if "ROCM_PATH" not in os.environ and not any(Path(file).exists() for file in _DRIVER_FILES):
         raise LowerdiffError("no AMD GPU was found: /dev/kfd is missing")
     if not find_spec("rocm"):
         raise LowerdiffError("the HIP device needs hip-python, which is not installed")
     worker = Worker(_open_session)
     try:
-        return Gpu(
-            _choose(worker.call(methodcaller("cards"), seconds=_SET_UP_SECONDS), gpus), worker
-        )
+        cards = worker.call(methodcaller("cards"), seconds=_SET_UP_SECONDS)
+        return Gpu(_choose(cards, gpus), worker, clang)
     except (HipError, WorkerLost, LowerdiffError) as error:
         worker.close()
         raise LowerdiffError(f"no AMD GPU can be used: {error}") from error

@@ -1,42 +1,44 @@
-"""An image as the runtime's own array or mipmap, behind a texture or surface object."""
+"""An image on the GPU: the runtime's own array, or else plain memory."""
 
-from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
 
 from ...corpus.launch import Image, texel_bytes
-from ..texture.descriptors import IMAGE_BYTES
+from ..texture.descriptors import IMAGE_BYTES, encode_image, generation_of
 from ..texture.texels import FORMATS
 from .api import call, hip
+from .linear import layout_of
 
 
-class DeviceImage:
+class LinearImage:
+    def __init__(self, target: str, image: Image, releases: ExitStack) -> None:
+        self._image, self._layout = image, layout_of(target, image)
+        # The runtime aligns it to 256 bytes, as a descriptor needs.
+        self._address = allocate(self._layout.size, releases)
+        self.descriptor = encode_image(generation_of(target), image, self._address)
+
+    def upload(self) -> None:
+        upload(self._address, self._layout.spread(self._image.texels))
+
+    def download(self) -> bytes:
+        return self._layout.gather(download(self._address, self._layout.size))
+
+
+class ArrayImage:
     """`releases` is given all that must be freed, even if a later step fails."""
 
     def __init__(self, image: Image, releases: ExitStack) -> None:
         self._image = image
+        self._array = call("hipMalloc3DArray", _channels(image), _extent(image), _flags(image))
+        releases.callback(call, "hipFreeArray", self._array)
         resource = hip.hipResourceDesc()
-        channels, extent, flags = _channels(image), _extent(image), _flags(image)
-        if image.levels == 1:
-            array = call("hipMalloc3DArray", channels, extent, flags)
-            releases.callback(call, "hipFreeArray", array)
-            self._levels = [array]
-            resource.resType = hip.hipResourceType.hipResourceTypeArray
-            resource.res.array.array = array
-        else:
-            mipmap = call("hipMallocMipmappedArray", channels, extent, image.levels, flags)
-            releases.callback(call, "hipFreeMipmappedArray", mipmap)
-            self._levels = [
-                call("hipGetMipmappedArrayLevel", mipmap, level) for level in range(image.levels)
-            ]
-            resource.resType = hip.hipResourceType.hipResourceTypeMipmappedArray
-            resource.res.mipmap.mipmap = mipmap
+        resource.resType = hip.hipResourceType.hipResourceTypeArray
+        resource.res.array.array = self._array
 
-        # A surface has no mip levels, and would show RGBA8 as integers. A texture object's
-        # descriptor serves for stores just as well.
-        if image.writable and image.levels == 1 and image.format != "rgba8":
+        # A surface would show RGBA8 as integers. A texture's descriptor serves for stores too.
+        if image.writable and image.format != "rgba8":
             handle = call("hipCreateSurfaceObject", resource)
             releases.callback(call, "hipDestroySurfaceObject", handle)
         else:
@@ -49,31 +51,33 @@ class DeviceImage:
 
     def upload(self) -> None:
         texels = np.frombuffer(self._image.texels, np.uint8)
-        for copy in self._copies(texels, host="src", device="dst"):
-            copy.kind = hip.hipMemcpyKind.hipMemcpyHostToDevice
-            call("hipMemcpy3D", copy)
+        self._copy(texels, "src", "dst", hip.hipMemcpyKind.hipMemcpyHostToDevice)
 
     def download(self) -> bytes:
         texels = np.zeros(len(self._image.texels), np.uint8)
-        for copy in self._copies(texels, host="dst", device="src"):
-            copy.kind = hip.hipMemcpyKind.hipMemcpyDeviceToHost
-            call("hipMemcpy3D", copy)
+        self._copy(texels, "dst", "src", hip.hipMemcpyKind.hipMemcpyDeviceToHost)
         return texels.tobytes()
 
-    def _copies(self, texels: Any, host: str, device: str) -> Iterator[Any]:
-        image, start = self._image, 0
-        for level, array in enumerate(self._levels):
-            width, height, depth = image.level_size(level)
-            pitch = width * texel_bytes(image.format)
-            copy = hip.hipMemcpy3DParms(**{f"{device}Array": array})
-            copy.extent.width, copy.extent.height, copy.extent.depth = width, height, depth
-            rows = getattr(copy, f"{host}Ptr")
-            rows.ptr = texels.ctypes.data + start
-            rows.pitch, rows.xsize, rows.ysize = pitch, width, height
-            start += pitch * height * depth
-            if start > len(texels):
-                raise ValueError("an image has fewer texels than its size says")
-            yield copy
+    def _copy(self, texels: Any, host: str, device: str, kind: object) -> None:
+        width, height, depth = self._image.level_size(0)
+        copy = hip.hipMemcpy3DParms(**{f"{device}Array": self._array})
+        copy.extent.width, copy.extent.height, copy.extent.depth = width, height, depth
+        copy.kind = kind
+        rows = getattr(copy, f"{host}Ptr")
+        rows.ptr = texels.ctypes.data
+        rows.pitch, rows.xsize, rows.ysize = width * texel_bytes(self._image.format), width, height
+        call("hipMemcpy3D", copy)
+
+
+def allocate(size: int, releases: ExitStack) -> int:
+    address = int(call("hipMalloc", size or 1))
+    releases.callback(call, "hipFree", address)
+    return address
+
+
+def upload(address: int, data: bytes) -> None:
+    if data:
+        call("hipMemcpy", address, data, len(data), hip.hipMemcpyKind.hipMemcpyHostToDevice)
 
 
 def download(address: int, size: int) -> bytes:
@@ -106,6 +110,5 @@ def _extent(image: Image) -> Any:
 def _flags(image: Image) -> int:
     return (
         hip.hipArrayLayered * image.dimension.endswith("array")
-        | hip.hipArrayCubemap * (image.dimension == "cube")
         | hip.hipArraySurfaceLoadStore * image.writable
     )

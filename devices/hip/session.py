@@ -8,12 +8,13 @@ import atexit
 import ctypes
 from contextlib import ExitStack
 
-from ...corpus.launch import Image, Launch, Outputs
+from ...corpus.launch import Launch, Outputs
 from ...lowering.code_object import Kernel
 from ..bindings import Bindings
 from ..texture.descriptors import encode_sampler, generation_of
 from .api import call, hip
-from .images import DeviceImage, download
+from .images import ArrayImage, LinearImage, allocate, download, upload
+from .linear import is_linear
 from .records import Card
 
 # The default of 1 KiB is too little for the calls of an unoptimised kernel.
@@ -32,19 +33,20 @@ def as_version_5(code: bytes) -> bytes:
 class _Resident:
     def __init__(self, target: str, launch: Launch, releases: ExitStack) -> None:
         self.launch = launch
-        addresses = []
-        for block in launch.buffers:
-            addresses.append(int(call("hipMalloc", len(block.data) or 1)))
-            releases.callback(call, "hipFree", addresses[-1])
-        self._images = [DeviceImage(image, releases) for image in launch.images]
+        addresses = [allocate(len(block.data), releases) for block in launch.buffers]
+        self._images = [
+            LinearImage(target, image, releases)
+            if is_linear(image)
+            else ArrayImage(image, releases)
+            for image in launch.images
+        ]
         # A sampler holds no address, and the runtime's own cannot express most of ours.
         samplers = [encode_sampler(generation_of(target), each) for each in launch.samplers]
         self.bindings = Bindings(addresses, [each.descriptor for each in self._images], samplers)
 
     def upload(self) -> None:
         for address, block in zip(self.bindings.addresses, self.launch.buffers, strict=True):
-            if data := self.bindings.fill(block):
-                call("hipMemcpy", address, data, len(data), hip.hipMemcpyKind.hipMemcpyHostToDevice)
+            upload(address, self.bindings.fill(block))
         for image in self._images:
             image.upload()
 
@@ -80,13 +82,6 @@ class Session:
             call("hipSetDevice", card.index)
             call("hipDeviceSetLimit", hip.hipLimit_t.hipLimitStackSize, _STACK_BYTES)
             self._card = card
-
-    def round_trip(self, image: Image) -> bytes:
-        """The image's texels, after a trip to the GPU and back."""
-        with ExitStack() as releases:
-            held = DeviceImage(image, releases)
-            held.upload()
-            return held.download()
 
     def prepare(self, code: bytes, launch: Launch) -> None:
         """All that comes before the kernel starts."""

@@ -1,12 +1,15 @@
 """A HIP program that launches both code objects of a miscompile on its failing input."""
 
 import json
+import textwrap
+from functools import partial
 
 import numpy as np
 
 from ...corpus.finding import Finding
 from ...corpus.launch import Block, Image, Launch, Patch
-from ...devices.texture.descriptors import encode_sampler, generation_of
+from ...devices.hip.linear import can_hold, is_linear, layout_of
+from ...devices.texture.descriptors import encode_image, encode_sampler, generation_of
 from ...devices.texture.texels import FORMATS
 from ...lowering.clang import Clang
 from ...lowering.code_object import CodeObject, Kernel
@@ -23,6 +26,8 @@ _LINE_BYTES = 44
 def render(finding: Finding, clang: Clang) -> str | None:
     launch, case = finding.symptom.launch, finding.case
     if launch is None or "classic" not in finding.ir:
+        return None
+    if not all(can_hold(case.target, image) for image in launch.images):
         return None
     code = HipPath("classic", clang, case.target, case.flags).back_end(finding.ir["classic"])
     kernels = CodeObject(code, case.target, "").kernels if isinstance(code, bytes) else {}
@@ -42,6 +47,7 @@ def render(finding: Finding, clang: Clang) -> str | None:
         both_wrong=finding.symptom.side == "both",
         hex=_hex,
         shape=_shape,
+        plain_memory=partial(_plain_memory, case.target),
     )
 
 
@@ -78,6 +84,18 @@ def _hex(data: bytes) -> str:
     return f"bytes({len(data)}," + "".join(f'{gap}"{line}"' for line in lines) + ")"
 
 
+def _plain_memory(target: str, image: Image) -> str:
+    """The fields that come after the texels, for an image that the runtime cannot make."""
+    if not is_linear(image):
+        return ""
+    layout = layout_of(target, image)
+    descriptor = _hex(encode_image(generation_of(target), image, 0))
+    rows = " ".join(f"{{{row.start},{row.stop - row.start}}}," for row in layout.rows)
+    return (
+        f", {descriptor}, {layout.size}, {{\n{textwrap.indent(textwrap.fill(rows, 90), 6 * ' ')} }}"
+    )
+
+
 def _shape(image: Image) -> str:
     """The fields of the program's `Image` that come before its texels."""
     channel, count = FORMATS[image.format]
@@ -88,10 +106,9 @@ def _shape(image: Image) -> str:
     depth = 0 if image.dimension in ("1d", "2d") else image.depth
     flags = {
         "hipArrayLayered": image.dimension.endswith("array"),
-        "hipArrayCubemap": image.dimension == "cube",
         "hipArraySurfaceLoadStore": image.writable,
     }
     return (
         f"{{{bits}, hipChannelFormatKind{kind}}}, {{{image.width}, {height}, {depth}}}, "
-        f"{image.levels}, {' | '.join(name for name, on in flags.items() if on) or 0}"
+        f"{' | '.join(name for name, on in flags.items() if on) or 0}"
     )

@@ -13,9 +13,9 @@ SOURCE = 'extern "C" __attribute__((global)) void put(int *out) { *out = 7; }'
 
 
 @pytest.fixture(scope="module")
-def gpu():
+def gpu(clang):
     try:
-        gpu = open_gpu()
+        gpu = open_gpu(lambda: clang)
     except LowerdiffError as error:
         pytest.skip(str(error))
     yield gpu

@@ -1,12 +1,14 @@
+import random
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from msgspec.structs import replace
 
 from lowerdiff.corpus.errors import LowerdiffError
-from lowerdiff.corpus.launch import Block, Launch, Patch
+from lowerdiff.corpus.launch import CHANNELS, Block, Image, Launch, Patch
 from lowerdiff.devices.emulator import Emulator
 from lowerdiff.devices.hip import compare_with_emulator, open_gpu
+from lowerdiff.devices.hip.read_back import launch_for
 from lowerdiff.devices.hip.records import HipError
 from lowerdiff.devices.hip.samples import build, samples
 from lowerdiff.devices.hip.session import as_version_5
@@ -39,14 +41,14 @@ def code(clang):
 
 
 @pytest.fixture
-def connect(stand_in, monkeypatch):
+def connect(stand_in, clang, monkeypatch):
     """Opens GPUs on the stand-in, and at the end holds them to using it properly."""
     opened = []
 
     def connect(chosen=(), **plan):
         if not opened:
             monkeypatch.setenv("ROCM_PATH", stand_in.plan(**plan)["ROCM_PATH"])
-        opened.append(open_gpu(chosen))
+        opened.append(open_gpu(lambda: clang, chosen))
         return opened[-1]
 
     yield connect
@@ -60,13 +62,12 @@ def run(device, code, launch=ADD):
     return device.run(code, launch, code.kernels[launch.kernel])
 
 
-def test_every_builtin_but_those_on_cubes_agrees_with_the_emulator(connect, stand_in, clang):
+def test_every_builtin_agrees_with_the_emulator(connect, stand_in, clang):
     gpu = connect()
     assert gpu.name == "Stand-in GPU (gfx1100)"
     comparison = compare_with_emulator(gpu, gpu.target, clang)
-    assert (comparison.agreed, comparison.differences) == (98, {})
-    assert set(comparison.refused.values()) == {"the HIP runtime takes no cube image"}
-    kinds = {"buffer", "array", "mipmap", "texture", "surface", "module"}
+    assert (comparison.agreed, comparison.differences, comparison.refused) == (112, {}, {})
+    kinds = {"buffer", "array", "texture", "surface", "module"}
     assert set(stand_in.details("allocated")) == kinds
 
 
@@ -77,11 +78,21 @@ def test_a_repeated_launch_has_the_same_addresses_and_fresh_contents(connect, st
     assert run(gpu, code, Launch("nothing", 64, groups=2)).status == "ok"
 
 
-def test_what_the_runtime_cannot_do_is_refused_by_name(connect):
-    gpu = connect(mipmaps=False)
+def test_an_image_that_the_gpu_lays_out_otherwise_is_refused_by_name(connect):
+    gpu = connect(padding=64)
     assert gpu.refusal("gfx1100", SAMPLES["load_2d_v4f32_i32"]) is None
-    assert "mipmapped 2d" in gpu.refusal("gfx1100", SAMPLES["load_mip_2d_v4f32_i32"])
+    assert "mipmapped 2d image fails" in gpu.refusal("gfx1100", SAMPLES["load_mip_2d_f32_i32"])
     assert "gfx1030" in gpu.refusal("gfx1030", ADD)
+
+
+@pytest.mark.parametrize("target", ["gfx1030", "gfx1200"])
+def test_mipmaps_of_any_size_pass_their_check(connect, target):
+    gpu, chance = connect(gpus=[target]), random.Random(target)
+    for dimension, format in zip(("2d", "2darray", "3d", "cube"), CHANNELS, strict=True):
+        width, height, depth = chance.randint(4, 40), chance.randint(1, 7), chance.randint(1, 5)
+        size = {"2d": (width, height, 1), "cube": (5, 5, 6)}.get(dimension, (width, height, depth))
+        shape = Image(dimension, format, *size, 3, b"", writable=True)
+        assert gpu.refusal(target, launch_for(shape)) is None
 
 
 @pytest.mark.parametrize(
@@ -162,8 +173,8 @@ def test_an_unusable_choice_is_refused_with_the_cause(connect, gpus, chosen, cau
         connect(chosen, gpus=gpus)
 
 
-def test_a_machine_without_a_driver_is_told_apart_without_loading_the_runtime(monkeypatch):
+def test_a_machine_without_a_driver_is_told_apart_without_loading_the_runtime(clang, monkeypatch):
     monkeypatch.delenv("ROCM_PATH", raising=False)
     monkeypatch.setattr("lowerdiff.devices.hip.gpu._DRIVER_FILES", ())
     with pytest.raises(LowerdiffError, match="/dev/kfd is missing"):
-        open_gpu()
+        open_gpu(lambda: clang)

@@ -10,7 +10,7 @@ from msgspec import structs
 from lowerdiff.corpus.errors import LowerdiffError
 from lowerdiff.corpus.settings import Settings
 from lowerdiff.fuzz.jobs.check import check_source
-from lowerdiff.reports.export import export
+from lowerdiff.reports.export import export, host_program
 from support import faults
 from support.commands import script
 from support.faults import Fault, faulty_clang
@@ -249,16 +249,25 @@ def test_a_flag_that_loads_code_is_refused(tmp_path):
 
 
 def test_the_host_program_shows_the_miscompile(miscompile, clang, tmp_path, monkeypatch):
-    faulty, _, folder = miscompile
+    faulty, found, folder = miscompile
     stand_in = StandIn.build(tmp_path, clang)
-    for name, value in stand_in.plan().items():
+    for name, value in stand_in.plan(rocm=(6, 2)).items():
         monkeypatch.setenv(name, value)
+    # The same image with one more level, which the runtime cannot make.
+    launch = found.symptom.launch
+    image = structs.replace(launch.images[0], levels=2)
+    image = structs.replace(image, texels=image.texels.ljust(image.byte_size, b"\0"))
+    symptom = structs.replace(found.symptom, launch=structs.replace(launch, images=(image,)))
+    mipmapped = host_program.render(structs.replace(found, symptom=symptom), clang)
+    (tmp_path / "mipmapped.cpp").write_text(mipmapped)
     # The stand-in calls into Python, so the program is loaded as a library.
-    build = [cxx(), "-shared", "-fPIC", "-I", Path(__file__).with_name("include"), "host.cpp"]
-    build += [tmp_path / "lib" / "libamdhip64.so", "-o", "host.so"]
-    subprocess.run(build, cwd=folder, check=True)
+    build = [cxx(), "-shared", "-fPIC", "-I", Path(__file__).with_name("include"), "-o", "host.so"]
     host = [sys.executable, "-c", "import ctypes; exit(ctypes.CDLL('./host.so').main())"]
-    for compiler, status in ((faulty, 1), (clang.path, 0)):
+    for compiler, source, status in (
+        (faulty, "host.cpp", 1),
+        (clang.path, tmp_path / "mipmapped.cpp", 0),
+    ):
+        subprocess.run([*build, source, tmp_path / "lib/libamdhip64.so"], cwd=folder, check=True)
         run(["./repro.sh"], folder, compiler)
         done = run(host, folder, compiler)
         assert done.returncode == status, done.stderr

@@ -56,7 +56,7 @@ def _tools(clang: clangs.Clang, tested: str, needed: bool) -> list[Check]:
 def _gpu(settings: Settings, clang: clangs.Clang | None) -> list[Check]:
     needed = settings.device == "hip"
     try:
-        gpu = open_gpu(settings.gpus)
+        gpu = open_gpu(lambda: clang or clangs.find_clang(None, install=False), settings.gpus)
     except LowerdiffError as error:
         return [Check("GPU", False, f"{error}; binaries run on the emulator", needed)]
     checks = [Check("GPU", True, gpu.name, needed)]

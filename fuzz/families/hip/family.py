@@ -47,7 +47,8 @@ class HipFamily:
             check_target(target)
         gpu = None
         try:
-            gpu = None if settings.device == "emulator" else open_gpu(settings.gpus)
+            if settings.device != "emulator":
+                gpu = open_gpu(lambda: self.testbed.clangs["classic"], settings.gpus)
         except LowerdiffError:
             if settings.device == "hip":
                 raise

@@ -26,13 +26,14 @@ class StandIn:
         subprocess.run([clang.path, *linking, _HERE / "amdhip64.c", "-o", library], check=True)
         return cls(folder, clang.tool("llvm-objdump"))
 
-    def plan(self, gpus=("gfx1100",), mipmaps=True, troubles=(), rocm=(7, 0), atomics=True):
+    def plan(self, gpus=("gfx1100",), padding=256, troubles=(), rocm=(7, 0), atomics=True):
         """Start afresh, and give the environment that selects the stand-in.
 
         A trouble is (call, n, what): at the nth such call of any process, "abort", "hang", or
         give the named status. After hipErrorIllegalAddress every call of that process fails.
+        The runs that check an image are not counted. `padding` is that of an untiled image's rows.
         """
-        plan = {"gpus": gpus, "mipmaps": mipmaps, "troubles": troubles, "objdump": self.objdump}
+        plan = {"gpus": gpus, "padding": padding, "troubles": troubles, "objdump": self.objdump}
         plan |= {"rocm": rocm, "atomics": atomics}
         (self.folder / "plan.json").write_text(json.dumps(plan))
         (self.folder / "journal").write_text("")

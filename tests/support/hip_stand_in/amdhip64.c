@@ -43,9 +43,7 @@ CALL(hipMalloc3DArray, (word array, word channels, Extent extent, unsigned flags
 CALL(hipMallocMipmappedArray,
      (word array, word channels, Extent extent, unsigned levels, unsigned flags),
      array, channels, extent.width, extent.height, extent.depth, levels, flags)
-CALL(hipGetMipmappedArrayLevel, (word array, word mipmap, unsigned level), array, mipmap, level)
 CALL(hipFreeArray, (word array), array)
-CALL(hipFreeMipmappedArray, (word mipmap), mipmap)
 CALL(hipCreateTextureObject, (word object, word resource, word reading, word view),
      object, resource, reading, view)
 CALL(hipDestroyTextureObject, (word object), object)

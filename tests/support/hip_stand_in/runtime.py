@@ -4,14 +4,16 @@ in ROCm's CLR, and a call that breaks one is also written to the journal as `mis
 
 import ctypes
 import fcntl
+import io
 import itertools
 import json
+import math
 import os
 import re
 import struct
 import time
 import traceback
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
@@ -20,7 +22,7 @@ from rocm.bindings import hip
 
 from lowerdiff.corpus.launch import Block, Image, Launch, Patch, level_size, texel_bytes
 from lowerdiff.devices.emulator import Emulator
-from lowerdiff.devices.texture.descriptors import encode_image, generation_of
+from lowerdiff.devices.texture.descriptors import decode_image, encode_image, generation_of
 from lowerdiff.lowering.code_object import CodeObject
 
 FOLDER = Path(os.environ["ROCM_PATH"])
@@ -72,11 +74,23 @@ def give(address, number, layout="<Q"):
 class Array:
     shape: Image
     flags: int
-    levels: list[bytes] = field(default_factory=list)
+    texels: bytes
 
-    def size(self, level):
-        shape = self.shape
-        return level_size(shape.dimension, (shape.width, shape.height, shape.depth), level)
+
+def untiled_rows(view, generation):
+    """The place of each row of an image in plain memory, as addrlib's linear mode has it."""
+    texel, (width, height, depth) = texel_bytes(view.format), view.size
+
+    def pitch(level, padding=PLAN["padding"]):
+        return math.ceil(math.ceil(width / 2**level) * texel / padding) * padding
+
+    rooms = [pitch(level) * math.ceil(height / 2**level) for level in view.levels]
+    for level in view.levels:
+        columns, rows, slices = level_size(view.dimension, view.size, level)
+        step = pitch(level, 128) if generation == "gfx12" else pitch(level)
+        for z, y in itertools.product(range(min(slices, depth)), range(rows)):
+            start = z * sum(rooms) + sum(rooms[level + 1 :]) + y * step
+            yield slice(start, start + columns * texel)
 
 
 class Runtime:
@@ -85,7 +99,7 @@ class Runtime:
         self.held = {}
         # No address is used twice, so a stale one never works by luck.
         self.handles = itertools.count(0x7F5A_0000_0000, 1 << 24)
-        self.fault_pending = self.poisoned = False
+        self.fault_pending = self.poisoned = self.checking = False
 
     def allocate(self, out, kind, value, counted=True):
         handle = next(self.handles)
@@ -159,13 +173,12 @@ class Runtime:
             require(size <= len(data), "a copy past a buffer")
             write(to, data[:size])
 
-    def array(self, channels, width, height, depth, levels, flags):
+    def array(self, channels, width, height, depth, flags):
         if flags & CUBEMAP:
             raise Refused("hipErrorInvalidValue")
         require(not flags & ~(LAYERED | SURFACE | GATHER), "the flags of an array")
         require(read(channels, "<5i") in FORMATS, "a channel format")
         require(0 < width <= MAX_EXTENT and height <= MAX_EXTENT and depth <= MAX_LAYERS, "a size")
-        require(0 < levels <= max(width, height, depth).bit_length(), "too many levels")
         if flags & LAYERED:
             require(depth, "a layered array without layers")
             dimension = "2darray" if height else "1darray"
@@ -173,28 +186,17 @@ class Runtime:
             require(height or not depth, "a depth without a height")
             dimension = "3d" if depth else "2d" if height else "1d"
         format = FORMATS[read(channels, "<5i")]
-        array = Array(Image(dimension, format, width, height or 1, depth or 1, levels, b""), flags)
-        for width, height, depth in map(array.size, range(levels)):
-            array.levels.append(b"\xcd" * (width * height * depth * texel_bytes(format)))
-        return array
+        shape = Image(dimension, format, width, height or 1, depth or 1, 1, b"")
+        return Array(shape, flags, b"\xcd" * shape.byte_size)
 
     def hipMalloc3DArray(self, out, channels, width, height, depth, flags):
-        self.allocate(out, "array", self.array(channels, width, height, depth, 1, flags))
+        self.allocate(out, "array", self.array(channels, width, height, depth, flags))
 
-    def hipMallocMipmappedArray(self, out, *description):
-        if not PLAN["mipmaps"]:
-            raise Refused("hipErrorNotSupported")
-        self.allocate(out, "mipmap", self.array(*description))
-
-    def hipGetMipmappedArrayLevel(self, out, mipmap, level):
-        require(level < len(self.find(mipmap, "mipmap").levels), "no such level")
-        self.allocate(out, "level", (mipmap, level), counted=False)  # It goes with its mipmap.
+    def hipMallocMipmappedArray(self, *_):
+        raise Refused("hipErrorNotSupported")
 
     def hipFreeArray(self, array):
         self.free(array, "array")
-
-    def hipFreeMipmappedArray(self, mipmap):
-        self.free(mipmap, "mipmap")
 
     def hipMemcpy3D(self, parameters):
         *words, kind = read(parameters, "<19Qi")
@@ -202,17 +204,15 @@ class Runtime:
         require(kind in (TO_DEVICE, TO_HOST), "the direction of a copy")
         host, device = (source, target) if kind == TO_DEVICE else (target, source)
         require(not any(host[:4]) and not any(device[1:]), "both an array and a pointer")
-        array, level = self.find(device[0], "array", "level"), 0
-        if isinstance(array, tuple):
-            array, level = self.find(array[0], "mipmap"), array[1]
-        require(extent == array.size(level), "an extent, which counts texels")
+        array = self.find(device[0], "array")
+        require(extent == array.shape.level_size(0), "an extent, which counts texels")
         pointer, pitch, _, rows = host[4:]
         require(pitch == extent[0] * texel_bytes(array.shape.format), "a pitch, which counts bytes")
         require(rows == extent[1], "the rows of a slice")
         if kind == TO_DEVICE:
-            array.levels[level] = ctypes.string_at(pointer, len(array.levels[level]))
+            array.texels = ctypes.string_at(pointer, len(array.texels))
         else:
-            write(pointer, array.levels[level])
+            write(pointer, array.texels)
 
     def describe(self, out, kind, array):
         generation = generation_of(self.target(self.device))
@@ -221,10 +221,9 @@ class Runtime:
 
     def hipCreateTextureObject(self, out, resource, reading, view):
         kind, handle = read(resource, "<i4xQ")
-        require(kind in (0, 1) and not view, "the kind of a resource")
-        array = self.find(handle, ("array", "mipmap")[kind])
-        as_floats, normalised, anisotropy, bias = read(reading, "<16xi20xiI4xf")
-        require(normalised or not kind, "a mipmap needs normalised coordinates")
+        require(kind == 0 and not view, "the kind of a resource")
+        array = self.find(handle, "array")
+        as_floats, anisotropy, bias = read(reading, "<16xi24xI4xf")
         require(not anisotropy and not bias, "anisotropy or a bias")
         require(as_floats or array.shape.format != "rgba8", "RGBA8 would be read as integers")
         self.describe(out, "texture", array)
@@ -258,6 +257,7 @@ class Runtime:
     def hipModuleGetFunction(self, out, module, name):
         name = ctypes.string_at(name).decode()
         require(name in self.find(module, "module").kernels, "no such kernel")
+        self.checking = name.startswith("read_back_")
         self.allocate(out, "function", (module, name), counted=False)
 
     def hipModuleLaunchKernel(self, function, *rest):
@@ -293,6 +293,12 @@ class Runtime:
     def emulate(self, code, launch, arguments):
         """Turn our addresses and descriptors back into patches, for the emulator's own."""
         buffers, objects = self.all("buffer"), list(self.all("texture", "surface").values())
+        blocks = [*arguments, *buffers.values()]
+        untiled = list(self.untiled_images(buffers, blocks, generation_of(code.target)))
+        if any(row.stop > len(memory) for _, _, memory, rows in untiled for row in rows):
+            self.fault_pending = True
+            return
+        objects += [(array, descriptor) for array, descriptor, _, _ in untiled]
         marks = [("buffer", at, struct.pack("<Q", address)) for at, address in enumerate(buffers)]
         marks += [("image", at, descriptor) for at, (_, descriptor) in enumerate(objects)]
 
@@ -309,9 +315,7 @@ class Runtime:
             arguments=tuple(map(block, arguments)),
             buffers=tuple(map(block, buffers.values())),
             images=tuple(
-                replace(
-                    array.shape, texels=b"".join(array.levels), writable=bool(array.flags & SURFACE)
-                )
+                replace(array.shape, texels=array.texels, writable=bool(array.flags & SURFACE))
                 for array, _ in objects
             ),
         )
@@ -324,8 +328,25 @@ class Runtime:
         for buffer, data in zip(buffers.values(), outputs.buffers, strict=False):
             buffer[:] = data
         for (array, _), texels in zip(objects, outputs.images, strict=False):
-            for level, old in enumerate(array.levels if texels else ()):
-                array.levels[level], texels = texels[: len(old)], texels[len(old) :]
+            array.texels = texels or array.texels
+        for array, _, memory, rows in untiled:
+            texels = io.BytesIO(array.texels)
+            for row in rows:
+                memory[row] = texels.read(row.stop - row.start)
+
+    def untiled_images(self, buffers, blocks, generation):
+        """Each descriptor that names a buffer. Unlike an address, it goes on with a format."""
+        for address, memory in buffers.items():
+            pattern = re.escape((address >> 8).to_bytes(5, "little")) + rb".[^\0].{25}"
+            for descriptor in {
+                each for data in blocks for each in re.findall(pattern, bytes(data), re.S)
+            }:
+                require(not descriptor[14] >> 4 and not descriptor[15] & 1, "a tiled image")
+                view = decode_image(generation, descriptor)
+                rows = list(untiled_rows(view, generation))
+                shape = Image(view.dimension, view.format, *view.size, len(view.levels), b"")
+                texels = b"".join(memory[row] for row in rows)
+                yield Array(shape, SURFACE, texels), descriptor, memory, rows
 
     def hipDeviceSynchronize(self):
         if self.fault_pending:
@@ -365,7 +386,8 @@ def handler(name, arguments, count):
     try:
         if runtime.poisoned:
             raise Refused("hipErrorIllegalAddress")
-        make_planned_trouble(name.decode())
+        if not (runtime.checking and name in (b"hipModuleLaunchKernel", b"hipDeviceSynchronize")):
+            make_planned_trouble(name.decode())
         getattr(runtime, name.decode())(*arguments[:count])
     except Refused as refusal:
         if str(refusal) == "hipErrorIllegalAddress" and not runtime.poisoned:

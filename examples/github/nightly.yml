@@ -17,11 +17,11 @@ jobs:
     if: vars.LLVM_REF
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           repository: llvm/llvm-project
           ref: ${{ vars.LLVM_REF }}
-      - uses: actions/cache@v4
+      - uses: actions/cache@v6
         with:
           path: ~/.cache/ccache
           key: ccache-${{ github.run_id }}
@@ -34,7 +34,7 @@ jobs:
             -DLLVM_TARGETS_TO_BUILD='AMDGPU;X86' -DCLANG_ENABLE_CIR=ON
           ninja -C build clang lld opt llc llvm-objdump llvm-symbolizer FileCheck
           tar -czf clang.tar.gz build/bin build/lib/clang
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: clang
           path: clang.tar.gz
@@ -44,13 +44,13 @@ jobs:
   corpus:
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/cache/restore@v4
+      - uses: actions/cache/restore@v6
         with:
           path: lowerdiff-out
           key: lowerdiff-${{ github.run_id }}
           restore-keys: lowerdiff-
       - run: mkdir -p lowerdiff-out && tar -czf corpus.tar.gz lowerdiff-out
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: corpus
           path: corpus.tar.gz
@@ -67,7 +67,7 @@ jobs:
     # The managed clang comes from Debian's archive, through the machine's own apt sources.
     container: ${{ !vars.LLVM_REF && 'python:3.15-bookworm' || '' }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - uses: actions/setup-python@v7
         if: vars.LLVM_REF
         with:
@@ -77,26 +77,33 @@ jobs:
           LOWERDIFF: ${{ vars.LOWERDIFF }}
         run: python3 -m venv .venv && .venv/bin/pip install "$LOWERDIFF"
       - if: vars.LLVM_REF
-        uses: actions/download-artifact@v4
+        uses: actions/download-artifact@v8
         with:
           name: clang
       - if: vars.LLVM_REF
         run: |
           tar -xzf clang.tar.gz
           echo "LOWERDIFF_CLANG=$PWD/build/bin/clang" >> "$GITHUB_ENV"
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           name: corpus
       - name: Fuzz
         run: |
-          tar -xzf corpus.tar.gz
+          tar -xzf corpus.tar.gz && touch began
           .venv/bin/lowerdiff run --path all --time 5h --seed "$GITHUB_RUN_NUMBER" \
             --shard ${{ matrix.shard }}/${{ strategy.job-total }} --exit-zero
+      # A shard that never began holds only last night's runs, which must not pass for tonight's.
+      - name: Pack the shard
+        if: ${{ !cancelled() }}
+        run: |
+          find lowerdiff-out/runs -name '*.json' -newer began | grep -q .
+          mv lowerdiff-out shard-${{ matrix.shard }}
+          tar -czf shard-${{ matrix.shard }}.tar.gz shard-${{ matrix.shard }}
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: shard-${{ matrix.shard }}
-          path: lowerdiff-out
+          path: shard-${{ matrix.shard }}.tar.gz
           retention-days: 3
 
   report:
@@ -104,7 +111,7 @@ jobs:
     if: ${{ !cancelled() }}
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - uses: actions/setup-python@v7
         with:
           python-version: "3.15"
@@ -112,25 +119,28 @@ jobs:
         env:
           LOWERDIFF: ${{ vars.LOWERDIFF }}
         run: python3 -m venv .venv && .venv/bin/pip install "$LOWERDIFF"
-      - uses: actions/download-artifact@v4
+      # A pattern that matches one artifact is unpacked flat, so have them flat however many match.
+      - uses: actions/download-artifact@v8
         with:
           pattern: shard-*
-          path: shards
+          merge-multiple: true
       # Known issues come from `known` under [tool.lowerdiff] in this repository's pyproject.toml.
       - name: Merge
-        run: .venv/bin/lowerdiff merge shards/* --out lowerdiff-out
+        run: |
+          for shard in shard-*.tar.gz; do tar -xzf "$shard"; done
+          .venv/bin/lowerdiff merge shard-*/ --out lowerdiff-out
       - name: Publish the summary
         if: ${{ !cancelled() }}
         run: cat lowerdiff-out/report.md >> "$GITHUB_STEP_SUMMARY"
       - name: Publish the report and the findings
         if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: report
           path: lowerdiff-out
       - name: Keep the corpus
         if: ${{ !cancelled() && hashFiles('lowerdiff-out/report.json') != '' }}
-        uses: actions/cache/save@v4
+        uses: actions/cache/save@v6
         with:
           path: lowerdiff-out
           key: lowerdiff-${{ github.run_id }}-${{ github.run_attempt }}

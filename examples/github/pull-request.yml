@@ -12,10 +12,10 @@ jobs:
     runs-on: ubuntu-24.04
     steps:
       # This checks out the merge commit, whose first parent is the base.
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 2
-      - uses: actions/cache@v4
+      - uses: actions/cache@v6
         with:
           path: ~/.cache/ccache
           key: ccache-${{ github.run_id }}
@@ -46,7 +46,7 @@ jobs:
       - if: ${{ !cancelled() }}
         run: cat lowerdiff-out/report.md >> "$GITHUB_STEP_SUMMARY"
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: report
           path: lowerdiff-out

@@ -23,6 +23,10 @@ POLL_SECONDS = 1
 PATIENCE_SECONDS = 120
 """How long a run waits for a worker, once it has none."""
 
+# On a worker: the one thread that loads families, and the loads whose results we still owe.
+_loader = ThreadPoolExecutor(1)
+_loading: dict[Settings, Future[tuple[str, str]]] = {}
+
 
 class DaskExecutor:
     """Uses the workers that have the same compiler as we do, those that join later included."""
@@ -46,7 +50,9 @@ class DaskExecutor:
         self._surveyed = -math.inf
         self.device = ""
         """What the workers run binaries on."""
-        if not self._workers():
+        while self._survey():
+            time.sleep(POLL_SECONDS / 4)
+        if not self._usable:
             self.close()
             raise LowerdiffError(f"no worker at {address} can take this run")
 
@@ -90,7 +96,8 @@ class DaskExecutor:
                 self._surveyed = time.monotonic()
             return set(self._usable)
 
-    def _survey(self) -> None:
+    def _survey(self) -> bool:
+        """Whether some worker has yet to say what it has."""
         threads = {
             address: about["nthreads"]
             for address, about in self._client.scheduler_info(n_workers=-1)["workers"].items()
@@ -98,11 +105,13 @@ class DaskExecutor:
         }
         if newcomers := [address for address in threads if address not in self._verdicts]:
             answers: Any = self._client.run(
-                _identify, self._settings, workers=newcomers, on_error="return"
+                _identity_if_known, self._settings, workers=newcomers, on_error="return"
             )
             for address, answer in answers.items():
-                self._verdicts[address] = self._accepts(address, answer)
+                if answer is not None:
+                    self._verdicts[address] = self._accepts(address, answer)
         self._usable = {each: threads[each] for each in threads if self._verdicts.get(each)}
+        return not threads.keys() <= self._verdicts.keys()
 
     def _accepts(self, address: str, answer: tuple[str, str] | Exception) -> bool:
         if isinstance(answer, Exception):
@@ -114,6 +123,13 @@ class DaskExecutor:
             return True
         print(f"lowerdiff: refusing worker {address}: {problem}", file=sys.stderr)
         return False
+
+
+def _identity_if_known(settings: Settings) -> tuple[str, str] | None:
+    """This runs on the worker's event loop, whose heartbeats must not wait for an install."""
+    if settings not in _loading:
+        _loading[settings] = _loader.submit(_identify, settings)
+    return _loading.pop(settings).result() if _loading[settings].done() else None
 
 
 def _identify(settings: Settings) -> tuple[str, str]:

@@ -9,6 +9,7 @@ from ...corpus.errors import LowerdiffError
 from ...corpus.launch import Launch, Outputs
 from ...lowering.spirv.binary import Module, Resource
 from .api import vk
+from .capabilities import Features
 from .resources import Bound, Resources
 
 _GPUS = (vk.VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU, vk.VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU)
@@ -26,14 +27,13 @@ class Session:
         self.name: str = vk.vkGetPhysicalDeviceProperties(physical).deviceName
         queues = vk.vkGetPhysicalDeviceQueueFamilyProperties(physical)
         family = next(i for i, q in enumerate(queues) if q.queueFlags & vk.VK_QUEUE_COMPUTE_BIT)
-        # Asking for the features fills the chain in, and handing it back turns them all on.
-        newer = vk.VkPhysicalDeviceVulkan12Features()
-        features = vk.VkPhysicalDeviceFeatures2(pNext=newer)
-        vk.vkGetPhysicalDeviceFeatures2(physical, features)
+        self._features = Features(physical)
         queue = vk.VkDeviceQueueCreateInfo(queueFamilyIndex=family, pQueuePriorities=[1.0])
         self.physical = physical
         self.device = vk.vkCreateDevice(
-            physical, vk.VkDeviceCreateInfo(pNext=features, pQueueCreateInfos=[queue]), None
+            physical,
+            vk.VkDeviceCreateInfo(pNext=self._features.chain, pQueueCreateInfos=[queue]),
+            None,
         )
         self.queue = vk.vkGetDeviceQueue(self.device, family, 0)
         resettable = vk.VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT
@@ -45,7 +45,10 @@ class Session:
         self.commands = self._command_buffers[0]
 
     def run(self, binary: bytes, launch: Launch) -> Outputs:
-        wanted = Module(binary).resources()
+        module = Module(binary)
+        if lacking := self._features.lacking(each[0] for each in module.declared("Capability")):
+            return Outputs("unsupported", f"the device lacks the capability {lacking[0]}")
+        wanted = module.resources()
         try:
             with ExitStack() as cleanup:
                 vk.vkBeginCommandBuffer(self.commands, vk.VkCommandBufferBeginInfo())

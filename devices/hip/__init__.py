@@ -1,6 +1,6 @@
 """Run code objects on an AMD GPU, through hip-python."""
 
 from .gpu import Gpu, open_gpu
-from .samples import compare_with_emulator
+from .samples import compare_samples
 
-__all__ = ["Gpu", "compare_with_emulator", "open_gpu"]
+__all__ = ["Gpu", "compare_samples", "open_gpu"]

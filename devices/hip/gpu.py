@@ -46,6 +46,7 @@ class Gpu:
         self._cards, self._worker, self._clang = cards, worker, clang
         self._refusals: dict[Image, str | None] = {}
         self.target = cards[0].target
+        self.runtime = "HIP {}.{}".format(*cards[0].runtime)
         self.name = f"{cards[0].name} ({self.target})"
 
     def refusal(self, target: str, launch: Launch) -> str | None:

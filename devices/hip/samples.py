@@ -1,4 +1,4 @@
-"""One small kernel for each image builtin, on inputs whose results are specified exactly.
+"""A kernel of arithmetic and one for each image builtin, with results that are specified exactly.
 
 Texels are small whole numbers, sizes are powers of two, and positions lie a quarter of a texel
 from a centre. No filter then needs more precision than hardware has, and no tie needs breaking.
@@ -10,15 +10,19 @@ from typing import get_args
 
 import numpy as np
 
+from ...corpus.case import Case
 from ...corpus.errors import LowerdiffError
 from ...corpus.launch import AddressMode, Block, Format, Image, Launch, Patch, Sampler, texel_count
 from ...lowering.catalog import AXES, BUILTINS, Builtin
 from ...lowering.clang import Clang
 from ...lowering.code_object import CodeObject
 from ...lowering.hip import HipPath
+from ...lowering.targets import target_of
 from ..device import Device
 from ..emulator import Emulator
+from ..host import HostReference
 from ..texture.texels import FORMATS, example_size
+from .linear import can_hold
 
 _LANES = 8
 _LEVELS = 3
@@ -34,30 +38,47 @@ typedef float float4 __attribute__((ext_vector_type(4)));
 typedef _Float16 half4 __attribute__((ext_vector_type(4)));
 typedef int int4 __attribute__((ext_vector_type(4)));
 """
+_ARITHMETIC = """\
+extern "C" __attribute__((global)) void arithmetic(float *values) {
+  float &value = values[__builtin_amdgcn_workitem_id_x()];
+  value = value * value + 0.5f;
+}
+"""
 
 
 @dataclass(frozen=True)
 class Comparison:
+    model: str
+    """What the GPU was held to."""
     agreed: int
     differences: dict[str, str]
     """What went wrong, by the builtin's short name."""
     refused: dict[str, str]
-    """Why one of the devices could not take a sample, by the builtin's short name."""
+    """Why lowerdiff could not try a sample, by the builtin's short name."""
 
 
-def compare_with_emulator(gpu: Device, target: str, clang: Clang) -> Comparison:
+def compare_samples(gpu: Device, target: str, clang: Clang) -> Comparison:
     source, launches = samples(target)
-    code, emulator = build(clang, target, source), Emulator()
+    code = build(clang, target, source)
+    if target_of(target).emulated:
+        model = "the emulator"
+        expected = [Emulator().run(code, each, code.kernels[each.kernel]) for each in launches]
+    else:
+        model = "the host reference"
+        case = Case(family="hip", source=source, target=target, launches=tuple(launches))
+        (expected,) = HostReference(clang).run([case])
     differences, refused = {}, {}
-    for launch in launches:
+    for launch, right in zip(launches, expected, strict=True):
         name = launch.kernel
-        if refusal := gpu.refusal(target, launch) or emulator.refusal(target, launch):
-            refused[name] = refusal
-            continue
-        real, model = (each.run(code, launch, code.kernels[name]) for each in (gpu, emulator))
-        if real != model or real.status != "ok":
-            differences[name] = real.reason or model.reason or "the outputs differ"
-    return Comparison(len(launches) - len(differences) - len(refused), differences, refused)
+        if not all(can_hold(target, image) for image in launch.images):
+            refused[name] = f"no cube or mipmap can be made on {target}"
+        elif right.status == "unsupported":
+            refused[name] = right.reason
+        elif refusal := gpu.refusal(target, launch):
+            differences[name] = refusal
+        elif (real := gpu.run(code, launch, code.kernels[name])) != right or real.status != "ok":
+            differences[name] = real.reason or right.reason or "the outputs differ"
+    return Comparison(model, len(launches) - len(differences) - len(refused), differences, refused)
 
 
 def build(clang: Clang, target: str, source: str, *flags: str) -> CodeObject:
@@ -70,9 +91,12 @@ def build(clang: Clang, target: str, source: str, *flags: str) -> CodeObject:
 
 
 def samples(target: str) -> tuple[str, list[Launch]]:
-    """A source with a kernel named after each builtin, and a launch of each."""
+    """A source with a kernel for each sample, and a launch of each."""
     builtins = [builtin for builtin in BUILTINS if builtin.available_on(target)]
-    return _TYPES + "".join(map(_kernel, builtins)), list(map(_launch, builtins))
+    values = Block(np.arange(_LANES, dtype=np.float32).tobytes(), element="f32")
+    arithmetic = Launch("arithmetic", _LANES, _ARGUMENTS[:1], (values,))
+    source = _TYPES + _ARITHMETIC + "".join(map(_kernel, builtins))
+    return source, [arithmetic, *map(_launch, builtins)]
 
 
 def _kernel(builtin: Builtin) -> str:

@@ -3,7 +3,7 @@
 import pytest
 
 from support import faults
-from support.commands import failing, lowerdiff, lowerdiff_json, marked_processes
+from support.commands import failing, lowerdiff_json, marked_processes
 from support.hip_stand_in import StandIn
 
 CASES = 16
@@ -65,8 +65,20 @@ def test_a_run_survives_an_abort_and_a_fault(run, emulated, stand_in):
     assert all(count <= counts(emulated)[name] for name, count in counts(report).items())
 
 
-def test_doctor_compares_the_gpu_with_the_emulator(tmp_path, stand_in):
-    done = lowerdiff("doctor", "--device", "hip", cwd=tmp_path, **stand_in.plan())
-    assert done.returncode == 0
-    assert "Stand-in GPU" in done.stdout
-    assert "112" in done.stdout
+@pytest.mark.parametrize(
+    ("target", "agreed", "model"),
+    [
+        ("gfx1100", 113, "emulator"),
+        ("gfx1151", 113, "host reference"),
+        ("gfx942", 1, "host reference"),
+    ],
+)
+def test_doctor_holds_any_gpu_to_a_model(tmp_path, stand_in, target, agreed, model):
+    status, report = lowerdiff_json(
+        "doctor", "--device", "hip", cwd=tmp_path, **stand_in.plan([target])
+    )
+    details = {check["name"]: check["detail"] for check in report["checks"]}
+    assert (status, details["GPU"]) == (0, f"Stand-in GPU ({target}), HIP 7.0")
+    assert (
+        details["samples"] == f"{agreed} give the bits of the {model}, 0 differ and 0 could not run"
+    )

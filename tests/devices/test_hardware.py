@@ -4,7 +4,7 @@ import pytest
 
 from lowerdiff.corpus.errors import LowerdiffError
 from lowerdiff.corpus.launch import Block, Launch, Patch
-from lowerdiff.devices.hip import compare_with_emulator, open_gpu
+from lowerdiff.devices.hip import compare_samples, open_gpu
 from lowerdiff.devices.hip.samples import build
 
 pytestmark = pytest.mark.gpu
@@ -22,8 +22,8 @@ def gpu(clang):
     gpu.close()
 
 
-def test_the_gpu_agrees_with_the_emulator_on_exact_samples(gpu, clang):
-    comparison = compare_with_emulator(gpu, gpu.target, clang)
+def test_the_gpu_agrees_with_its_model_on_exact_samples(gpu, clang):
+    comparison = compare_samples(gpu, gpu.target, clang)
     assert comparison.differences == {}
     assert comparison.agreed > 0
 

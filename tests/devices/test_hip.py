@@ -7,11 +7,12 @@ from msgspec.structs import replace
 from lowerdiff.corpus.errors import LowerdiffError
 from lowerdiff.corpus.launch import CHANNELS, Block, Image, Launch, Patch
 from lowerdiff.devices.emulator import Emulator
-from lowerdiff.devices.hip import compare_with_emulator, open_gpu
+from lowerdiff.devices.hip import compare_samples, open_gpu
 from lowerdiff.devices.hip.read_back import launch_for
 from lowerdiff.devices.hip.records import HipError
 from lowerdiff.devices.hip.samples import build, samples
 from lowerdiff.devices.hip.session import as_version_5
+from lowerdiff.lowering.catalog import BUILTINS
 from lowerdiff.oracles.hip.run import Runner
 from support.hip_stand_in import StandIn
 
@@ -27,6 +28,7 @@ POINTER = Block(bytes(8), (Patch(0, "buffer", 0),))
 HOLDER = Block(bytes(8), (Patch(0, "buffer", 1),))
 ADD = Launch("add", 1, (Block(b"\2"), POINTER), (HOLDER, Block(b"\4\0\0\0"), Block(b"")))
 ADDED = (bytes(8), b"\7\0\0\0", b"")
+LOAD_MIP = next(each for each in BUILTINS if each.short_name == "load_mip_2d_f32_i32")
 SAMPLES = {launch.kernel: launch for launch in samples("gfx1100")[1]}
 
 
@@ -62,15 +64,6 @@ def run(device, code, launch=ADD):
     return device.run(code, launch, code.kernels[launch.kernel])
 
 
-def test_every_builtin_agrees_with_the_emulator(connect, stand_in, clang):
-    gpu = connect()
-    assert gpu.name == "Stand-in GPU (gfx1100)"
-    comparison = compare_with_emulator(gpu, gpu.target, clang)
-    assert (comparison.agreed, comparison.differences, comparison.refused) == (112, {}, {})
-    kinds = {"buffer", "array", "texture", "surface", "module"}
-    assert set(stand_in.details("allocated")) == kinds
-
-
 def test_a_repeated_launch_has_the_same_addresses_and_fresh_contents(connect, stand_in, code):
     gpu = connect()
     assert run(gpu, code).buffers == run(gpu, code).buffers == ADDED
@@ -78,10 +71,13 @@ def test_a_repeated_launch_has_the_same_addresses_and_fresh_contents(connect, st
     assert run(gpu, code, Launch("nothing", 64, groups=2)).status == "ok"
 
 
-def test_an_image_that_the_gpu_lays_out_otherwise_is_refused_by_name(connect):
+def test_an_image_laid_out_otherwise_is_refused_and_fails_the_samples(connect, clang, monkeypatch):
     gpu = connect(padding=64)
     assert gpu.refusal("gfx1100", SAMPLES["load_2d_v4f32_i32"]) is None
-    assert "mipmapped 2d image fails" in gpu.refusal("gfx1100", SAMPLES["load_mip_2d_f32_i32"])
+    assert "mipmapped 2d image fails" in gpu.refusal("gfx1100", SAMPLES[LOAD_MIP.short_name])
+    monkeypatch.setattr("lowerdiff.devices.hip.samples.BUILTINS", [LOAD_MIP])
+    comparison = compare_samples(gpu, "gfx1100", clang)
+    assert (comparison.agreed, [*comparison.differences]) == (1, [LOAD_MIP.short_name])
     assert "gfx1030" in gpu.refusal("gfx1030", ADD)
 
 
@@ -154,10 +150,6 @@ def test_users_spread_over_the_chosen_gpus_and_take_turns(
         results = pool.map(lambda gpu: {run(gpu, code).buffers for _ in range(10)}, gpus)
     assert [*results] == [{ADDED}] * 2
     assert set(stand_in.details("launched")) == used
-
-
-def test_a_gpu_without_images_serves_where_there_is_no_other(connect):
-    assert connect((), gpus=["gfx942"]).target == "gfx942"
 
 
 @pytest.mark.parametrize(

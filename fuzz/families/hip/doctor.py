@@ -2,10 +2,9 @@
 
 from ....corpus.errors import LowerdiffError
 from ....corpus.settings import DEFAULT_TARGET, Settings
-from ....devices.hip import compare_with_emulator, open_gpu
+from ....devices.hip import compare_samples, open_gpu
 from ....lowering import clang as clangs
 from ....lowering.hip import HipPath
-from ....lowering.targets import target_of
 from ..diagnosis import Check, Diagnosis
 
 _PROBE = 'extern "C" __attribute__((global)) void kernel(int *out) { *out = 1; }\n'
@@ -59,12 +58,12 @@ def _gpu(settings: Settings, clang: clangs.Clang | None) -> list[Check]:
         gpu = open_gpu(lambda: clang or clangs.find_clang(None, install=False), settings.gpus)
     except LowerdiffError as error:
         return [Check("GPU", False, f"{error}; binaries run on the emulator", needed)]
-    checks = [Check("GPU", True, gpu.name, needed)]
-    if needed and clang and target_of(gpu.target).images != "none":
-        result = compare_with_emulator(gpu, gpu.target, clang)
+    checks = [Check("GPU", True, f"{gpu.name}, {gpu.runtime}", needed)]
+    if needed and clang:
+        result = compare_samples(gpu, gpu.target, clang)
         detail = (
-            f"{result.agreed} builtins give the emulator's bits, {len(result.differences)} differ "
-            f"and {len(result.refused)} could not run"
+            f"{result.agreed} give the bits of {result.model}, "
+            f"{len(result.differences)} differ and {len(result.refused)} could not run"
         )
         checks.append(Check("samples", bool(result.agreed) and not result.differences, detail))
         checks += [Check(name, False, why) for name, why in result.differences.items()]

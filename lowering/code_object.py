@@ -127,6 +127,17 @@ class CodeObject:
         unplaced = msgspec.structs.replace(kernel, name="", arguments=(), entry=0, descriptor=0)
         return self._fingerprints.of(kernel.entry, msgspec.msgpack.encode(unplaced))
 
+    def may_use_variables(self, name: str) -> bool:
+        """Whether one run of the kernel could leave something in the loaded image for the next."""
+        # Every file has a marker, which no code uses. Only the loader writes the other two.
+        marker = sum(each.size for each in self._symbols if each.name.startswith("__hip_cuid_"))
+        variables = sum(
+            len(each.data)
+            for each in self.data
+            if each.writable and each.name not in (".got", ".data.rel.ro")
+        )
+        return variables > marker and self._fingerprints.names_data(self.kernels[name].entry)
+
     @cached_property
     def _fingerprints(self) -> Fingerprints:
         return Fingerprints(

@@ -49,6 +49,12 @@ class Fingerprints:
             parts = [repr((entry, self._code, self._data, self._relocations)).encode()]
         return _digest([salt, *parts])
 
+    def names_data(self, entry: int) -> bool:
+        try:
+            return self._all_data in self._reached_from([entry])[1]
+        except UnknownReferenceError:
+            return True
+
     def functions(self, entries: Sequence[int]) -> list[range]:
         """The addresses of each function that can be reached from `entries`."""
         return [

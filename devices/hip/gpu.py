@@ -66,7 +66,7 @@ class Gpu:
         with turn(self._card.bus):
             try:
                 self._ask("select", self._card)
-                self._ask("prepare", code.image, launch)
+                self._ask("prepare", code.image, launch, code.may_use_variables(launch.kernel))
                 running = True
                 return self._ask("run", layout, seconds=min(_RUN_SECONDS, time_limit()))
             except WorkerLost as loss:

@@ -1,7 +1,7 @@
 """The GPU's side of a run. A session lives in a worker process, since a GPU fault may kill it.
 
 A launch's allocations stay *resident* until a different launch comes, so that both binaries of a
-pair get the very same addresses and descriptors.
+pair get the very same addresses and descriptors. Code objects stay loaded for their batch.
 """
 
 import atexit
@@ -20,6 +20,8 @@ from .records import Card
 # The default of 1 KiB is too little for the calls of an unoptimised kernel.
 _STACK_BYTES = 16 << 10
 _BUS_NAME_BYTES = 64
+# Enough for each path of a batch.
+_KEPT_MODULES = 8
 _ABI_VERSION_AT, _VERSION_5, _VERSION_6 = 8, b"\3", b"\4"
 _FIRST_WITH_VERSION_6 = (6, 3)
 
@@ -33,6 +35,7 @@ def as_version_5(code: bytes) -> bytes:
 class _Resident:
     def __init__(self, target: str, launch: Launch, releases: ExitStack) -> None:
         self.launch = launch
+        self._users: set[bytes] = set()
         addresses = [allocate(len(block.data), releases) for block in launch.buffers]
         self._images = [
             LinearImage(target, image, releases)
@@ -44,11 +47,15 @@ class _Resident:
         samplers = [encode_sampler(generation_of(target), each) for each in launch.samplers]
         self.bindings = Bindings(addresses, [each.descriptor for each in self._images], samplers)
 
-    def upload(self) -> None:
+    def upload(self, code: bytes) -> None:
         for address, block in zip(self.bindings.addresses, self.launch.buffers, strict=True):
             upload(address, self.bindings.fill(block))
-        for image in self._images:
-            image.upload()
+        # A repeat confirms a mismatch, so it must not see what wrong code did to a read-only image.
+        afresh = not self._users or code in self._users
+        self._users.add(code)
+        for held, image in zip(self._images, self.launch.images, strict=True):
+            if afresh or image.writable:
+                held.upload()
 
     def download(self) -> Outputs:
         buffers = tuple(
@@ -62,6 +69,36 @@ class _Resident:
         return Outputs("ok", buffers=buffers, images=images)
 
 
+class _Modules:
+    """The code objects that were used last."""
+
+    def __init__(self) -> None:
+        self._loaded: dict[bytes, object] = {}
+        self._changed: set[bytes] = set()
+
+    def get(self, code: bytes, uses_variables: bool) -> object:
+        # Only loading anew gives the `__device__` variables their initial values.
+        if uses_variables and code in self._changed:
+            self._unload(code)
+        if code in self._loaded:
+            self._loaded[code] = self._loaded.pop(code)
+        else:
+            if len(self._loaded) == _KEPT_MODULES:
+                self._unload(next(iter(self._loaded)))
+            self._loaded[code] = call("hipModuleLoadData", code)
+        if uses_variables:
+            self._changed.add(code)
+        return self._loaded[code]
+
+    def close(self) -> None:
+        for code in [*self._loaded]:
+            self._unload(code)
+
+    def _unload(self, code: bytes) -> None:
+        self._changed.discard(code)
+        call("hipModuleUnload", self._loaded.pop(code))
+
+
 class Session:
     """Its methods raise HipError."""
 
@@ -69,10 +106,10 @@ class Session:
         self._card: Card | None = None
         self._resident: _Resident | None = None
         self._releases = ExitStack()
-        self._loaded = ExitStack()
+        self._modules = _Modules()
         self._function: object = None
         atexit.register(self._releases.close)
-        atexit.register(self._loaded.close)
+        atexit.register(self._modules.close)
 
     def cards(self) -> list[Card]:
         return [_describe(index) for index in range(call("hipGetDeviceCount"))]
@@ -83,20 +120,17 @@ class Session:
             call("hipDeviceSetLimit", hip.hipLimit_t.hipLimitStackSize, _STACK_BYTES)
             self._card = card
 
-    def prepare(self, code: bytes, launch: Launch) -> None:
+    def prepare(self, code: bytes, launch: Launch, uses_variables: bool) -> None:
         """All that comes before the kernel starts."""
         assert self._card
         if self._resident is None or self._resident.launch != launch:
             self._resident = None
             self._releases.close()
             self._resident = _Resident(self._card.target, launch, self._releases)
-        self._resident.upload()
+        self._resident.upload(code)
         if self._card.runtime < _FIRST_WITH_VERSION_6:
             code = as_version_5(code)
-        # Loading anew gives each run the initial values of the `__device__` variables.
-        self._loaded.close()
-        module = call("hipModuleLoadData", code)
-        self._loaded.callback(call, "hipModuleUnload", module)
+        module = self._modules.get(code, uses_variables)
         self._function = call("hipModuleGetFunction", module, launch.kernel.encode())
 
     def run(self, layout: Kernel) -> Outputs:

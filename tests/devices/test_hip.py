@@ -7,8 +7,7 @@ from msgspec.structs import replace
 from lowerdiff.corpus.errors import LowerdiffError
 from lowerdiff.corpus.launch import CHANNELS, Block, Image, Launch, Patch
 from lowerdiff.devices.emulator import Emulator
-from lowerdiff.devices.hip import compare_samples, open_gpu
-from lowerdiff.devices.hip.read_back import launch_for
+from lowerdiff.devices.hip import compare_samples, open_gpu, read_back
 from lowerdiff.devices.hip.records import HipError
 from lowerdiff.devices.hip.samples import build, samples
 from lowerdiff.devices.hip.session import as_version_5
@@ -68,7 +67,20 @@ def test_a_repeated_launch_has_the_same_addresses_and_fresh_contents(connect, st
     gpu = connect()
     assert run(gpu, code).buffers == run(gpu, code).buffers == ADDED
     assert stand_in.details("allocated").count("buffer") == len(ADD.buffers)
-    assert run(gpu, code, Launch("nothing", 64, groups=2)).status == "ok"
+    for _ in range(3):
+        assert run(gpu, code, Launch("nothing", 64, groups=2)).status == "ok"
+    # Only the kernel with a variable needed its code loaded again.
+    assert stand_in.details("allocated").count("module") == 2
+
+
+def test_code_is_loaded_once_and_an_image_serves_both_sides(connect, stand_in, clang):
+    sides = [build(clang, "gfx1100", read_back.SOURCE, level) for level in ("-O2", "-O0")]
+    gpu = connect()
+    for writable, copies in ((False, ["up"]), (True, ["up", "up", "down", "up", "down"])):
+        launch = read_back.launch_for(Image("2d", "r32f", 4, 2, 1, 1, b"", writable))
+        assert all(read_back.is_right(launch, run(gpu, side, launch)) for side in sides)
+        assert stand_in.details("copied") == copies
+    assert stand_in.details("allocated").count("module") == len(sides)
 
 
 def test_an_image_laid_out_otherwise_is_refused_and_fails_the_samples(connect, clang, monkeypatch):
@@ -88,7 +100,7 @@ def test_mipmaps_of_any_size_pass_their_check(connect, target):
         width, height, depth = chance.randint(4, 40), chance.randint(1, 7), chance.randint(1, 5)
         size = {"2d": (width, height, 1), "cube": (5, 5, 6)}.get(dimension, (width, height, depth))
         shape = Image(dimension, format, *size, 3, b"", writable=True)
-        assert gpu.refusal(target, launch_for(shape)) is None
+        assert gpu.refusal(target, read_back.launch_for(shape)) is None
 
 
 @pytest.mark.parametrize(
@@ -107,7 +119,7 @@ def test_trouble_costs_only_its_own_run(connect, code, monkeypatch, trouble, sta
     gpu = connect(troubles=[trouble])
     with monkeypatch.context() as patch:
         if status == "endless":
-            patch.setenv("LOWERDIFF_TIMEOUT", "3")
+            patch.setenv("LOWERDIFF_TIMEOUT", "1")
         troubled = run(gpu, code)
     assert troubled.status == status
     assert reason in troubled.reason

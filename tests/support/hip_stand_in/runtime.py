@@ -216,6 +216,7 @@ class Runtime:
         pointer, pitch, _, rows = host[4:]
         require(pitch == extent[0] * texel_bytes(array.shape.format), "a pitch, which counts bytes")
         require(rows == extent[1], "the rows of a slice")
+        note("copied", "up" if kind == TO_DEVICE else "down")
         if kind == TO_DEVICE:
             array.texels = ctypes.string_at(pointer, len(array.texels))
         else:

@@ -1,9 +1,12 @@
 """Which SPIR-V capabilities a device has. A driver does not check, and may do anything without."""
 
+import struct
 from collections.abc import Iterable
 from typing import Any
 
-from .api import vk
+lazy from .api import vk
+
+LACKS = "the device lacks the capability "
 
 # From the table of capabilities in Vulkan's appendix on SPIR-V, for version 1.3.
 _ALWAYS = {0, 1, 40, 43, 44, 46, 47, 49, 50, 51, 55, 56, 4437, 5301}
@@ -69,3 +72,11 @@ class Features:
         if capability in _SUBGROUPS:
             return bool(self._subgroup_operations >> _SUBGROUPS.index(capability) & 1)
         return capability in _ALWAYS
+
+
+def undeclared(binary: bytes, refusal: str) -> bytes | None:
+    """The binary without the capability that a device refused it for, if it was for one."""
+    for number, (name, _) in OPTIONAL.items():
+        if refusal == LACKS + name:
+            return binary.replace(struct.pack("<HHI", 17, 2, number), b"", 1)
+    return None

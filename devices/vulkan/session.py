@@ -9,7 +9,7 @@ from ...corpus.errors import LowerdiffError
 from ...corpus.launch import Launch, Outputs
 from ...lowering.spirv.binary import Module, Resource
 from .api import vk
-from .capabilities import Features
+from .capabilities import LACKS, Features
 from .resources import Bound, Resources
 
 _GPUS = (vk.VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU, vk.VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU)
@@ -47,7 +47,7 @@ class Session:
     def run(self, binary: bytes, launch: Launch) -> Outputs:
         module = Module(binary)
         if lacking := self._features.lacking(each[0] for each in module.declared("Capability")):
-            return Outputs("unsupported", f"the device lacks the capability {lacking[0]}")
+            return Outputs("unsupported", LACKS + lacking[0])
         wanted = module.resources()
         try:
             with ExitStack() as cleanup:

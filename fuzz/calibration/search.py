@@ -263,8 +263,16 @@ def _kind(trait: str) -> str:
 def still_failing(avoided: Calibration, examine: Examine) -> Calibration:
     """Those whose probes fail now, each with the cause that it has now."""
     apart = {each.probe for each in avoided if _spoils_batch(each)}
-    causes = _failures(examine, (each.probe for each in avoided), apart)
-    pairs = zip(avoided, causes, strict=False)
+    # Where a build has mended one side, that side's probes then pass in one call.
+    sides = [[x for x in avoided if (" in cir: " in x.cause) == cir] for cir in (True, False)]
+    causes = {
+        found: cause
+        for side in sides
+        for found, cause in zip(
+            side, _failures(examine, (x.probe for x in side), apart), strict=False
+        )
+    }
+    pairs = ((found, causes.get(found)) for found in avoided)
     return tuple(structs.replace(found, cause=cause) for found, cause in pairs if cause)
 
 

@@ -201,7 +201,9 @@ def _run_binaries(testbed: Testbed, member: _Member, focus: Symptom | None) -> N
         if "direct" not in shaders:
             continue
         entry = launch.kernel if launch.kernel in entry_points else ENTRY
-        trial = Trial(testbed.device, launch, entry, shaders, expectations.get(launch))
+        trial = Trial(
+            testbed.device, testbed.validator, launch, entry, shaders, expectations.get(launch)
+        )
         if not case.generated and trial.meaning.status in ("fault", "endless"):
             member.verdict.tally.leave_unchecked(f"inputs were dropped: {trial.meaning.reason}")
             continue

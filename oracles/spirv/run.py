@@ -15,7 +15,9 @@ from ...corpus.launch import Launch, Outputs
 from ...corpus.verdict import Symptom
 from ...devices.spirv.interpreter import interpret
 from ...devices.vulkan import Vulkan
+from ...devices.vulkan.capabilities import undeclared
 from ...lowering.spirv.paths import PathName
+from ...lowering.spirv.validator import VULKAN, validate
 from ..outputs import SIGNATURE, difference
 
 DRIVER_DEVIATES = "Vulkan's outputs differ from what the binary specifies"
@@ -25,6 +27,7 @@ class Trial:
     def __init__(
         self,
         device: Vulkan,
+        validator: str,
         launch: Launch,
         entry: str,
         shaders: Mapping[PathName, bytes],
@@ -38,6 +41,7 @@ class Trial:
         """Whether any path's outputs were held against the reference."""
         self.doubts: set[str] = set()
         self._device, self._shaders, self._expected = device, shaders, expected
+        self._validator = validator
         self._dispatch = replace(launch, kernel=entry)
         self._outputs: dict[bytes, Outputs] = {}
 
@@ -49,8 +53,16 @@ class Trial:
     def on_vulkan(self, path: PathName) -> Outputs:
         binary = self._shaders[path]
         if binary not in self._outputs:
-            self._outputs[binary] = self._device.run(binary, self._dispatch)
+            self._outputs[binary] = self._run(binary)
         return self._outputs[binary]
+
+    def _run(self, binary: bytes) -> Outputs:
+        outputs = self._device.run(binary, self._dispatch)
+        # Modules often declare more than they use, and the validator can tell.
+        plainer = undeclared(binary, outputs.reason)
+        if plainer and plainer != binary and not validate(self._validator, {0: plainer}, VULKAN):
+            return self._run(plainer)
+        return outputs
 
     def judge_binary(self, path: PathName) -> Symptom | None:
         if path == "direct" and not self._expected:

@@ -82,6 +82,6 @@ def test_any_edits_leave_a_module_that_mlir_takes(family):
             if edited := shrinker.apply(program, chance.sample(edits, min(2, len(edits)))):
                 program = edited
                 sources.append(family.case(program).source.encode())
-    results = take(family.testbed.mlir, Step("mlir-opt", ()), dict(enumerate(sources)))
+    results = take(family.testbed.mlir, Step("optimiser", "mlir-opt", ()), dict(enumerate(sources)))
     assert len(sources) > 100
     assert [each.stderr for each in results.values() if not isinstance(each, bytes)] == []

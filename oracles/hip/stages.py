@@ -164,6 +164,8 @@ class _WrongResult:
         runner = self._testbed.runner
         on_gpu = runner.gpu is not None and not runner.gpu_refusal(path.target, launch)
         outputs = runner.run_beside(Ran(launch, {}, on_gpu), code)
+        if on_gpu and outputs.status == "unsupported":
+            outputs = runner.run_beside(Ran(launch, {}, on_gpu=False), code)
         if outputs.status == "unsupported":
             return None
         if outputs.status != "ok" or self._bad.status != "ok":

@@ -53,7 +53,7 @@ def _errors(tally: Tally, hits: Sequence[Hit]) -> str | None:
 
 def _undecided_functions(tally: Tally, allowed: bool) -> str | None:
     if (undecided := tally.outcomes.get("undecided", 0)) and not allowed:
-        return f"{plural(undecided, 'function')} undecided{_cause(tally)}"
+        return f"{plural(undecided, 'function')} undecided{_why_undecided(tally)}"
     decided = undecided or tally.outcomes.get("differs") or any(tally.compared_on.values())
     return None if decided else f"Nothing was compared{_cause(tally)}"
 
@@ -75,6 +75,10 @@ def _too_few_compared(tally: Tally, allowed: bool) -> str | None:
 def _cause(tally: Tally) -> str:
     if tally.outcomes.get("nyi", 0) > tally.outcomes.get("undecided", 0):
         return ": a path says Not Yet Implemented"
+    return _why_undecided(tally)
+
+
+def _why_undecided(tally: Tally) -> str:
     if tally.undecided:
         reason = max(tally.undecided, key=tally.undecided.__getitem__)
         return f": {reason}. --allow-undecided counts these as compared"

@@ -76,7 +76,7 @@ class Lookup:
         steps = gradients.reshape(2, axes, -1)
         if not self.unnormalised:
             steps = steps * self.levels[:axes, :1]
-        lengths = sum((steps * steps).swapaxes(0, 1), np.zeros(()))
+        lengths = (steps * steps).sum(axis=1)
         # Rounding drops the last bits, in which log2 may differ between machines.
         return (np.log2(np.maximum(*lengths)) / 2).astype(np.float32).astype(float)
 
@@ -87,13 +87,13 @@ class Lookup:
         level_matters = last or state.magnify != state.minify
         if not level_matters or (lod is None and not state.bias and not state.min_lod):
             return self._filter(coordinates, self.levels[:, 0], state.magnify)
-        lod = np.zeros(coordinates.shape[1]) if lod is None else lod
-        lod = np.minimum(np.maximum(lod + state.bias, state.min_lod), state.max_lod)
-        result = self._minify(coordinates, np.minimum(lod, last), last)
-        if state.magnify == state.minify or lod.all():
+        level = np.zeros(coordinates.shape[1]) if lod is None else lod
+        level = np.minimum(np.maximum(level + state.bias, state.min_lod), state.max_lod)
+        result = self._minify(coordinates, np.minimum(level, last), last)
+        if state.magnify == state.minify or level.all():
             return result
         magnified = self._filter(coordinates, self.levels[:, 0], state.magnify)
-        return np.where(lod > 0, result, magnified)
+        return np.where(level > 0, result, magnified)
 
     def gather(self, coordinates: Array, channel: int) -> Array:
         index, _ = self._taps(coordinates, self.levels[:, 0], "linear")

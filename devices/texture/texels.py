@@ -9,11 +9,11 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...corpus.launch import CHANNELS, Dimension, Format, Size, level_size, texel_bytes
 
-type Array = Any
-"""A numpy array. Typed as one, each chain of arithmetic takes the type checker minutes."""
+Array = NDArray[Any]
 
 FORMATS: dict[Format, tuple[np.dtype[Any], int]] = {
     format: (np.dtype(codes[0]), len(codes)) for format, codes in CHANNELS.items()

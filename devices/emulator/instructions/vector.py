@@ -171,7 +171,7 @@ def _scale_and_clamp(
 def _bind(function: Callable[..., Array], sources: Sequence[Source]) -> Callable[[], Array]:
     if not any(map(callable, sources)):
         return partial(function, *sources)
-    readers = [each.__array__ if isinstance(each, np.ndarray) else each for each in sources]
+    readers = [each if callable(each) else each.__array__ for each in sources]
     if len(readers) == 3:
         a, b, c = readers
         return lambda: function(a(), b(), c())

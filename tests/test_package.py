@@ -7,7 +7,7 @@ import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-LAYERS = ("cli", "fuzz", "reports", "oracles", "devices", "lowering", "corpus")
+LAYERS = ("cli", "fuzz", "reports", "oracles", "programs", "devices", "lowering", "corpus")
 
 
 def test_the_wheel_has_every_module_and_data_file(tmp_path):

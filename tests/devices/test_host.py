@@ -182,9 +182,11 @@ def test_the_host_and_the_emulator_agree_on_every_builtin(clang, run, target):
     code = build(clang, target, source)
     emulated = [Emulator().run(code, launch, code.kernels[launch.kernel]) for launch in launches]
     hosted = run(Case(family="hip", source=source, target=target, launches=tuple(launches)))
-    assert len(hosted) == 112
+    assert len(hosted) == 1 + 112
     for launch, ours, theirs in zip(launches, hosted, emulated, strict=True):
         assert ours == theirs, launch.kernel
-        before = (launch.buffers[0].data, launch.images[0].texels)
         assert ours.status == "ok"
-        assert (ours.buffers[0], ours.images[0] or before[1]) != before
+        stored = [
+            new != old.texels for new, old in zip(ours.images, launch.images, strict=True) if new
+        ]
+        assert ours.buffers[0] != launch.buffers[0].data or any(stored)

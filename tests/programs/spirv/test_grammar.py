@@ -6,7 +6,7 @@ from lowerdiff.corpus.errors import LowerdiffError
 from lowerdiff.lowering.spirv.steps import Step, take
 from lowerdiff.programs.spirv.features import FEATURES
 
-VERIFY = Step("mlir-opt", ())
+VERIFY = Step("optimiser", "mlir-opt", ())
 
 
 def cases(family, count):

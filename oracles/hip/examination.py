@@ -6,8 +6,8 @@ A batch is either generated cases with the same options, or one hand-written cas
 import math
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, get_args
+from dataclasses import dataclass
+from typing import Any
 
 from msgspec import structs
 
@@ -19,27 +19,25 @@ from ...lowering import bundle, lit
 from ...lowering.catalog import BY_INTRINSIC
 from ...lowering.clang import Clang
 from ...lowering.flags import exact
-from ...lowering.hip import CLASSIC, MACHINE_VERIFIER, PATHS, HipPath, pair
+from ...lowering.hip import CLASSIC, PATHS, HipPath, pair
 from ...lowering.hip_batch import Batch
 from ...lowering.ir.calls import ImageCall, image_calls
 from ...lowering.ir.module import Module
 from .. import ir
 from ..diagnostics import BAD_MACHINE_CODE, Failure
-from . import abi
+from . import abi, verifier
 from .builds import Builds
 from .catalog import hold_to_catalog
-from .compile import judge
 from .dmask import check_dmasks
 from .evidence import Evidence, missing_bodies
 from .execution import Execution, Job
+from .ranking import first_of_each_function
 from .run import Runner
 from .user_inputs import launches_for
 
 KERNELS_A_FILE = 48
 """More are no cheaper each, and one bad kernel in a file has all the others compiled again."""
 
-VERIFIER_SAMPLE = 16
-_ORACLES: tuple[Oracle, ...] = get_args(Oracle)
 _RUN_ORACLES = ("run", "reference")
 
 
@@ -77,7 +75,7 @@ class Examination:
             if not self._focus:
                 for decisions in self._decisions(member):
                     verdict.tally.decide(decisions)
-            verdict.symptoms = _first_of_each_function(verdict.symptoms)
+            verdict.symptoms = first_of_each_function(verdict.symptoms)
         return self._verdicts
 
     def _chosen_paths(self) -> list[str]:
@@ -101,7 +99,9 @@ class Examination:
         members: Sequence[int] = range(len(self._cases))
         if self._focus and self._focus.signature.startswith(BAD_MACHINE_CODE):
             side = self._path if self._focus.side == self._path else CLASSIC
-            for member, complaint in self._complaints(members, [side], {}).items():
+            at_fault = dict.fromkeys(members, side)
+            found = verifier.complaints(self._builds, self._pair(), members, at_fault, members)
+            for member, complaint in found.items():
                 self._add(member, complaint)
             return
         if self._focus and self._focus.oracle == "compile":
@@ -140,43 +140,24 @@ class Examination:
             member
             for member, case in enumerate(self._cases)
             if "compiled" in self._verdicts[member].tally.stages
-            and (member in wrong or (not self._focus and (everything or _is_sampled(case))))
+            and (member in wrong or (not self._focus and (everything or verifier.is_sampled(case))))
             and not (member in wrong and wrong[member].kind == "hang")
         ]
-        complaints = self._complaints(members, (CLASSIC, self._path), wrong)
+        at_fault = {member: symptom.side for member, symptom in wrong.items()}
+        risky = () if self._focus else wrong
+        complaints = verifier.complaints(self._builds, self._pair(), members, at_fault, risky)
         for member, symptom in wrong.items():
             # A complaint that is no cause of the failure would only hide it.
             own = complaints.pop(member, None)
-            if own and _explains(own, symptom):
+            if own and verifier.explains(own, symptom):
                 complaints[member] = own
-            suspects = complaints.values() if symptom.batch else filter(None, [own])
-            if any(_explains(each, symptom) for each in suspects):
+            candidates = complaints.values() if symptom.batch else filter(None, [own])
+            if any(verifier.explains(each, symptom) for each in candidates):
                 # It may have shown twice: with the case's flags, and with those for a run.
                 verdict = self._verdicts[member]
                 verdict.symptoms = [each for each in verdict.symptoms if not _alike(each, symptom)]
         for member, complaint in complaints.items():
             self._add(member, complaint)
-
-    def _complaints(
-        self, members: Sequence[int], sides: Collection[str], wrong: Mapping[int, Symptom]
-    ) -> dict[int, Symptom]:
-        """The machine verifier's. A member that is `wrong` is verified on its side at fault."""
-        failures: list[dict[int, Failure]] = []
-        for path in self._pair():
-            asked = [
-                at
-                for at in members
-                if path.side in sides and (at not in wrong or wrong[at].side in (path.side, "both"))
-            ]
-            verifying = replace(path, back_end_flags=(*path.back_end_flags, *MACHINE_VERIFIER))
-            risky = [at for at in asked if at not in wrong] if self._focus else wrong
-            made = self._builds.take(verifying, "code", asked, risky, together=True)
-            failures.append({at: made[at] for at in asked if _is_complaint(made[at])})
-        return {
-            at: symptom
-            for at in members
-            if (symptom := judge(self._path, "code", failures[0].get(at), failures[1].get(at)))
-        }
 
     def _pair(self, flags: tuple[str, ...] | None = None) -> tuple[HipPath, HipPath]:
         flags = self._first.flags if flags is None else flags
@@ -371,47 +352,5 @@ class Examination:
         return list(by_function.values())
 
 
-def _is_sampled(case: Case) -> bool:
-    return (case.seed or 0) % VERIFIER_SAMPLE == 1
-
-
 def _alike(one: Symptom, other: Symptom) -> bool:
     return (one.path, one.key, one.function) == (other.path, other.key, other.function)
-
-
-def _is_complaint(made: object) -> bool:
-    return isinstance(made, Failure) and made.signature.startswith(BAD_MACHINE_CODE)
-
-
-def _explains(complaint: Symptom, failure: Symptom) -> bool:
-    """A debug instruction makes no code, and so cannot make it wrong."""
-    same_side = complaint.side == failure.side or "both" in (complaint.side, failure.side)
-    return same_side and " in DBG_" not in complaint.signature
-
-
-def _first_of_each_function(symptoms: Sequence[Symptom]) -> list[Symptom]:
-    """One failing symptom for each path, and none twice where paths share a fault."""
-    first: dict[object, Symptom] = {}
-    for symptom in sorted(
-        symptoms, key=lambda each: (not each.failing, _ORACLES.index(each.oracle))
-    ):
-        first.setdefault(
-            (symptom.path, symptom.function) if symptom.failing else symptom.key, symptom
-        )
-    # The build that `opt` tests is the one that the other paths are held against.
-    blamed = {
-        each.function
-        for each in first.values()
-        if each.failing and each.key[1] == CLASSIC and not _tests_classic(each.path)
-    }
-    kept = [
-        x
-        for x in first.values()
-        if not (x.failing and _tests_classic(x.side) and x.function in blamed)
-    ]
-    distinct = {(each.key, each.function): each for each in reversed(kept)}
-    return list(reversed(distinct.values()))
-
-
-def _tests_classic(side: str) -> bool:
-    return side in PATHS and PATHS[side].against_unoptimised

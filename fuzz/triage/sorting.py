@@ -207,9 +207,13 @@ class _Sorter:
             self.tally.leave_unchecked(UNCONFIRMED)
             return None
         verdict = self.examine_alone(case)
-        others = [each for each in verdict.symptoms if each.failing or each.kind == "error"]
+        # A member's NYI may have been blamed for what another member did to their file.
+        stops = ("error", "nyi") if symptom.oracle == "compile" else ("error",)
+        others = [each for each in verdict.symptoms if each.failing or each.kind in stops]
         if others and self.instead is not None:
-            self.instead += [FailingCase(program if x.failing else None, case, x) for x in others]
+            self.instead += [
+                FailingCase(None if x.kind == "error" else program, case, x) for x in others
+            ]
             return None
         # Only a case that is examined alone, and in full, is tested for undefined outputs.
         if symptom.outputs and shown(self.family.examine([case], symptom)[0], symptom):

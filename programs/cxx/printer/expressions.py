@@ -284,7 +284,10 @@ def _intrinsic(unit: Unit, call: nodes.Intrinsic) -> str:
         else next(constants)
         for each in builtin.parameters
     ]
-    text = f"{builtin.name}({', '.join([*arguments, *constants])})"
+    if lanes := list(constants):
+        # A shuffle keeps its operand's `const`, which a generic builtin takes for another type.
+        arguments[0] = cast(unit, call.operands[0].type, Loose(arguments[0]))
+    text = f"{builtin.name}({', '.join([*arguments, *lanes])})"
     return cast(unit, call.type, text) if _may_promote(call.type) else text
 
 

@@ -59,11 +59,13 @@ class Examiner[Program](Protocol):
 
     def case(self, program: Program) -> Case: ...
 
-    def examine(self, cases: Sequence[Case], focus: Symptom | None = None) -> list[Verdict]:
+    def examine(
+        self, cases: Sequence[Case], focus: Symptom | None = None, *, path: str = ""
+    ) -> list[Verdict]:
         """Put cases through the oracles, in as few tool calls as will do.
 
         With `focus`, the only question is whether that symptom shows, and all work that cannot
-        answer it is left out.
+        answer it is left out. With `path`, the other paths may be.
         """
         ...
 

@@ -75,7 +75,7 @@ def reduce_finding[Program](
     # A candidate was only asked about one symptom, and may have gained another that outranks it.
     for at, each in enumerate([family.shrinker.tidy(programs[-1]), *programs[:0:-1][:3], program]):
         case = family.case(each)
-        [verdict] = family.examine([case])
+        [verdict] = family.examine([case], path=symptom.path)
         if confirmed := shown(verdict, symptom):
             reduced = len(trail) == 1 or at == 0 or each is not program
             cause = None
@@ -115,7 +115,7 @@ class _Sorter:
         self.family, self.causes, self.tally, self.reduce = family, causes, tally, reduce
         self.findings: list[Finding] = []
         self.instead: list[FailingCase] | None = []
-        self.examine_alone = cache(lambda case: family.examine([case])[0])
+        self.examine_alone = cache(lambda case, path: family.examine([case], path=path)[0])
 
     def sort(self, failing: Iterable[FailingCase]) -> None:
         alike: dict[object, list[FailingCase]] = {}
@@ -186,7 +186,7 @@ class _Sorter:
         return FailingCase(program, case, failing.symptom), blamed
 
     def _confirm(self, case: Case, wanted: Symptom) -> Finding | None:
-        verdict = self.examine_alone(case)
+        verdict = self.examine_alone(case, wanted.path)
         for each in verdict.symptoms:
             if each.key == wanted.key and (case.generated or each.function == wanted.function):
                 symptom = structs.replace(each, batch=wanted.batch)
@@ -206,7 +206,7 @@ class _Sorter:
         if not symptom.failing:
             self.tally.leave_unchecked(UNCONFIRMED)
             return None
-        verdict = self.examine_alone(case)
+        verdict = self.examine_alone(case, symptom.path)
         # A member's NYI may have been blamed for what another member did to their file.
         stops = ("error", "nyi") if symptom.oracle == "compile" else ("error",)
         others = [each for each in verdict.symptoms if each.failing or each.kind in stops]

@@ -52,12 +52,14 @@ class Testbed:
 
 
 class Examination:
-    def __init__(self, testbed: Testbed, cases: Sequence[Case], focus: Symptom | None) -> None:
+    def __init__(
+        self, testbed: Testbed, cases: Sequence[Case], focus: Symptom | None, path: str = ""
+    ) -> None:
         self._testbed, self._cases, self._focus = testbed, cases, focus
         self._first = cases[0]
         self._bundled = len(cases) > 1
         self._verdicts = [Verdict() for _ in cases]
-        self._paths = [focus.path] if focus else self._chosen_paths()
+        self._paths = [path] if (path := focus.path if focus else path) else self._chosen_paths()
         self._path = self._paths[0]
         """The one that is being held against classic."""
         obstacle = "" if self._first.depth == "run" else "it is made for the static oracles alone"

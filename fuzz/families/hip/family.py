@@ -111,24 +111,28 @@ class HipFamily:
         clang = self.testbed.clangs["classic"]
         return read_cases(clang, source, path, flags, self._settings.targets, self._default_target)
 
-    def examine(self, cases: Sequence[Case], focus: Symptom | None = None) -> list[Verdict]:
+    def examine(
+        self, cases: Sequence[Case], focus: Symptom | None = None, *, path: str = ""
+    ) -> list[Verdict]:
         batches = defaultdict(list)
         for at, case in enumerate(cases):
             options = case.suffix, case.target, case.flags, case.depth
             batches[options if case.generated or case.swept == "ir" else at].append(at)
         verdicts: dict[int, Verdict] = {}
         for batch in batches.values():
-            answers = self._examine_batch([cases[at] for at in batch], focus)
+            answers = self._examine_batch([cases[at] for at in batch], focus, path)
             verdicts.update(zip(batch, answers, strict=True))
         return [verdicts[at] for at in range(len(cases))]
 
-    def _examine_batch(self, cases: Sequence[Case], focus: Symptom | None) -> list[Verdict]:
+    def _examine_batch(
+        self, cases: Sequence[Case], focus: Symptom | None, path: str
+    ) -> list[Verdict]:
         if cases[0].swept == "ir":
             paths = [focus.path] if focus else self.paths
             return examine_plain_ir(self.testbed.clangs, paths, cases)
         if cases[0].swept and cases[0].depth == "ir" and "cir" in self.paths and not focus:
             return self._examine_front_ends(cases)
-        return Examination(self.testbed, cases, focus).verdicts()
+        return Examination(self.testbed, cases, focus, path).verdicts()
 
     def _examine_front_ends(self, cases: Sequence[Case]) -> list[Verdict]:
         """The other paths would take each case on to their back ends."""

@@ -93,8 +93,10 @@ class _Kernels:
     def case(self, program: Kernel) -> Case:
         return calls.to_case(program)
 
-    def examine(self, cases: Sequence[Case], focus: Symptom | None = None) -> list[Verdict]:
-        verdicts = self._family.examine(cases, focus)
+    def examine(
+        self, cases: Sequence[Case], focus: Symptom | None = None, *, path: str = ""
+    ) -> list[Verdict]:
+        verdicts = self._family.examine(cases, focus, path=path)
         for verdict in verdicts:
             # Nothing but calls is in a kernel, so the signature is all that there is to tell.
             verdict.symptoms = [

@@ -75,7 +75,9 @@ class SpirvFamily:
     def read(self, source: str, path: Path | None, flags: Sequence[str]) -> list[Case]:
         return read_cases(source, storable(path or ""))
 
-    def examine(self, cases: Sequence[Case], focus: Symptom | None = None) -> list[Verdict]:
+    def examine(
+        self, cases: Sequence[Case], focus: Symptom | None = None, *, path: str = ""
+    ) -> list[Verdict]:
         return examine(self.testbed, cases, focus)
 
     def locate(self, finding: Finding) -> Finding:

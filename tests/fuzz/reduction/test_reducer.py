@@ -27,7 +27,7 @@ class Words:
     def case(self, words):
         return Case(family="hip", source=" ".join(words), generated=True)
 
-    def examine(self, cases, focus=None):
+    def examine(self, cases, focus=None, path=""):
         self.rounds.append(len(cases))
         symptoms = [self.symptom_of(set(case.source.split())) for case in cases]
         return [Verdict([symptom] if symptom else []) for symptom in symptoms]
